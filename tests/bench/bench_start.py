@@ -1,15 +1,18 @@
-"""Starting, beside bpftrace. The first of each two starts fills the page cache."""
+"""Starting, beside bpftrace."""
 
-from harness import Machine
-from meter import agent_start_cost, row, spent, start_bpftrace
+from harness import Agent, Machine
+from meter import agent_start_cost, row, spent, start_bpftrace, undisturbed
 
 
+@undisturbed()
 def attach_cost(start):
-    start().stop()
-    process = start()
-    instructions = spent(process)
-    process.stop()
-    return instructions
+    """The dearest of three starts, after one that fills the page cache."""
+    costs = []
+    for _ in range(4):
+        process = start()
+        costs.append(spent(process))
+        process.stop()
+    return max(costs[1:])
 
 
 def start_trace(machine, *flags):
@@ -22,6 +25,10 @@ with Machine() as machine:
     bpftrace = attach_cost(lambda: start_bpftrace(machine))
     agent_start_cost(machine)
     row("start to first scrape", agent_start_cost(machine), bpftrace, share=0.1)
-    for flags in ([], ["--kind=free"]):
+    for flags in ([], ["--kind=free"], ["--cgroup=/"]):
         row(f"`{' '.join(['trace', *flags])}` attached",
             attach_cost(lambda: start_trace(machine, *flags)), bpftrace, share=0.1)
+
+    Agent(machine)
+    row("`trace` attached beside the agent", attach_cost(lambda: start_trace(machine)),
+        attach_cost(lambda: start_bpftrace(machine)), share=0.1)

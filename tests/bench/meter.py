@@ -27,6 +27,18 @@ def spent(*processes):
     return total
 
 
+@contextlib.contextmanager
+def undisturbed():
+    """No task that wakes preempts another. The kernel would bill it for the rest of the other's
+    system call, which can hide millions of a start's instructions."""
+    features = Path("/sys/kernel/debug/sched/features")
+    features.write_text("NO_WAKEUP_PREEMPTION")
+    try:
+        yield
+    finally:
+        features.write_text("WAKEUP_PREEMPTION")
+
+
 def cost(action, *processes, settle=0.05):
     """What the processes run during action(), and in the seconds that they get to finish."""
     before = spent(*processes)
@@ -35,6 +47,7 @@ def cost(action, *processes, settle=0.05):
     return spent(*processes) - before
 
 
+@undisturbed()
 def command_cost(*command):
     """The instructions of a whole command, once its files are cached."""
     for _ in range(2):
@@ -100,10 +113,11 @@ def row(what, ours, peer=None, share=None, most=None, unit=""):
         print_row(what, show(ours, unit), show(peer, unit), target=show(most, unit),
                   met=None if most is None else round(ours) <= most)
     else:
-        print_row(what, show(ours, unit), show(peer, unit), f"{ours / peer:.2f}", f"{share:g}",
+        print_row(what, show(ours, unit), show(peer, unit), f"{ours / peer:.3f}", f"{share:g}",
                   ours <= share * peer)
 
 
+@undisturbed()
 def agent_start_cost(machine):
     agent = Agent(machine)
     agent.metrics()
