@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "agent/late_library.hpp"
 #include "agent/tls.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -20,14 +21,35 @@ constexpr unsigned kMostConnections = 256;  // those on their way out included
 constexpr unsigned kIdleSeconds = 150;      // outlasts the longest useful scrape interval
 constexpr std::size_t kBytesForRequest = 16 << 10;
 
+struct Microhttpd {
+  LateLibrary library{HUGEWARD_MICROHTTPD};
+  HUGEWARD_LATE_FUNCTION(MHD_, add_connection);
+  HUGEWARD_LATE_FUNCTION(MHD_, add_response_header);
+  HUGEWARD_LATE_FUNCTION(MHD_, create_response_from_buffer_with_free_callback_cls);
+  HUGEWARD_LATE_FUNCTION(MHD_, destroy_response);
+  HUGEWARD_LATE_FUNCTION(MHD_, get_connection_info);
+  HUGEWARD_LATE_FUNCTION(MHD_, get_daemon_info);
+  HUGEWARD_LATE_FUNCTION(MHD_, get_timeout);
+  HUGEWARD_LATE_FUNCTION(MHD_, lookup_connection_value);
+  HUGEWARD_LATE_FUNCTION(MHD_, queue_response);
+  HUGEWARD_LATE_FUNCTION(MHD_, run);
+  HUGEWARD_LATE_FUNCTION(MHD_, start_daemon);
+  HUGEWARD_LATE_FUNCTION(MHD_, stop_daemon);
+};
+
+const Microhttpd& mhd() {
+  static const Microhttpd functions;
+  return functions;
+}
+
 void hang_up(MHD_Connection* connection) {
-  shutdown(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+  shutdown(mhd().get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
            SHUT_RDWR);
 }
 
 MHD_Result send_response(MHD_Connection* connection, HttpResponse response) {
   auto body = std::make_unique<std::string>(std::move(response.body));
-  MHD_Response* reply = MHD_create_response_from_buffer_with_free_callback_cls(
+  MHD_Response* reply = mhd().create_response_from_buffer_with_free_callback_cls(
       body->size(), body->data(),
       [](void* text) { std::default_delete<std::string>()(static_cast<std::string*>(text)); },
       body.get());
@@ -35,16 +57,16 @@ MHD_Result send_response(MHD_Connection* connection, HttpResponse response) {
     return MHD_NO;
   }
   std::ignore = body.release();
-  MHD_add_response_header(reply, "Content-Type", response.content_type);
-  MHD_add_response_header(reply, "X-Content-Type-Options", "nosniff");
+  mhd().add_response_header(reply, "Content-Type", response.content_type);
+  mhd().add_response_header(reply, "X-Content-Type-Options", "nosniff");
   if (response.gzipped) {
-    MHD_add_response_header(reply, "Content-Encoding", "gzip");
+    mhd().add_response_header(reply, "Content-Encoding", "gzip");
   }
   if (response.status == MHD_HTTP_METHOD_NOT_ALLOWED) {
-    MHD_add_response_header(reply, "Allow", "GET, HEAD");
+    mhd().add_response_header(reply, "Allow", "GET, HEAD");
   }
-  const MHD_Result result = MHD_queue_response(connection, response.status, reply);
-  MHD_destroy_response(reply);
+  const MHD_Result result = mhd().queue_response(connection, response.status, reply);
+  mhd().destroy_response(reply);
   return result;
 }
 
@@ -79,7 +101,7 @@ struct HttpServer::Callbacks {
     client.self = std::prev(server.waiting_.end());
     *context = &client;
     if (client.tls) {
-      const auto* info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
+      const auto* info = mhd().get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
       if (!client.tls->apply(static_cast<gnutls_session_t>(info->tls_session))) {
         hang_up(connection);
       }
@@ -97,10 +119,10 @@ struct HttpServer::Callbacks {
     if (std::exchange(*begun, self) == nullptr || std::exchange(*body_size, 0) > 0) {
       return MHD_YES;
     }
-    const auto* info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT);
+    const auto* info = mhd().get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT);
     move_to_back(*static_cast<Client*>(info->socket_context), server.served_);
     const char* codings =
-        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Accept-Encoding");
+        mhd().lookup_connection_value(connection, MHD_HEADER_KIND, "Accept-Encoding");
     try {
       return send_response(connection,
                            server.handler_({path, codings != nullptr && allows_gzip(codings)}));
@@ -115,7 +137,7 @@ HttpServer::HttpServer(EventLoop& loop, TlsSource tls, Handler handler)
     : loop_(&loop), tls_(std::move(tls)), handler_(std::move(handler)) {
   const unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | (uses_tls() ? MHD_USE_TLS : 0);
   // clang-format off
-  daemon_ = MHD_start_daemon(flags, 0, nullptr, nullptr, Callbacks::on_request, this,
+  daemon_ = mhd().start_daemon(flags, 0, nullptr, nullptr, Callbacks::on_request, this,
       MHD_OPTION_NOTIFY_CONNECTION, Callbacks::on_connection, this,
       MHD_OPTION_CONNECTION_LIMIT, kMostConnections,
       MHD_OPTION_CONNECTION_TIMEOUT, kIdleSeconds,
@@ -126,13 +148,13 @@ HttpServer::HttpServer(EventLoop& loop, TlsSource tls, Handler handler)
   if (daemon_ == nullptr) {
     throw Error("cannot start the HTTP server: {}", errno_text());
   }
-  epoll_fd_ = MHD_get_daemon_info(daemon_, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+  epoll_fd_ = mhd().get_daemon_info(daemon_, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
   loop_->watch(epoll_fd_, EPOLLIN, [this] { due_ = Clock::now(); });
 }
 
 HttpServer::~HttpServer() {
   loop_->forget(epoll_fd_);
-  MHD_stop_daemon(daemon_);
+  mhd().stop_daemon(daemon_);
 }
 
 void HttpServer::listen(Fd socket) {
@@ -142,7 +164,7 @@ void HttpServer::listen(Fd socket) {
 
 void HttpServer::adopt(Fd socket) {
   const sockaddr unused{.sa_family = AF_INET};
-  MHD_add_connection(daemon_, socket.release(), &unused, sizeof unused);
+  mhd().add_connection(daemon_, socket.release(), &unused, sizeof unused);
   due_ = Clock::now();
 }
 
@@ -164,11 +186,11 @@ void HttpServer::run() {
   if (Clock::now() < due_) {
     return;
   }
-  MHD_run(daemon_);
+  mhd().run(daemon_);
   closing_.remove_if([](const Client& client) { return client.connection == nullptr; });
   make_room();
   MHD_UNSIGNED_LONG_LONG milliseconds = 0;
-  due_ = MHD_get_timeout(daemon_, &milliseconds) == MHD_YES
+  due_ = mhd().get_timeout(daemon_, &milliseconds) == MHD_YES
              ? Clock::now() + std::chrono::milliseconds(milliseconds)
              : kNever;
 }

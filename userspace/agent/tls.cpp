@@ -4,10 +4,33 @@
 
 #include <array>
 
+#include "agent/late_library.hpp"
 #include "model/error.hpp"
 
 namespace hugeward {
 namespace {
+
+struct Gnutls {
+  LateLibrary library{HUGEWARD_GNUTLS};
+  HUGEWARD_LATE_FUNCTION(gnutls_, certificate_allocate_credentials);
+  HUGEWARD_LATE_FUNCTION(gnutls_, certificate_free_credentials);
+  HUGEWARD_LATE_FUNCTION(gnutls_, certificate_get_peers);
+  HUGEWARD_LATE_FUNCTION(gnutls_, certificate_server_set_request);
+  HUGEWARD_LATE_FUNCTION(gnutls_, certificate_set_verify_function);
+  HUGEWARD_LATE_FUNCTION(gnutls_, certificate_set_x509_key_mem);
+  HUGEWARD_LATE_FUNCTION(gnutls_, certificate_set_x509_trust_mem);
+  HUGEWARD_LATE_FUNCTION(gnutls_, certificate_verify_peers);
+  HUGEWARD_LATE_FUNCTION(gnutls_, credentials_set);
+  HUGEWARD_LATE_FUNCTION(gnutls_, priority_deinit);
+  HUGEWARD_LATE_FUNCTION(gnutls_, priority_init);
+  HUGEWARD_LATE_FUNCTION(gnutls_, priority_set);
+  HUGEWARD_LATE_FUNCTION(gnutls_, strerror);
+};
+
+const Gnutls& gnutls() {
+  static const Gnutls functions;
+  return functions;
+}
 
 gnutls_datum_t datum_of(std::string& text) {
   return {reinterpret_cast<unsigned char*>(text.data()),  // NOLINT(*-reinterpret-cast)
@@ -16,7 +39,7 @@ gnutls_datum_t datum_of(std::string& text) {
 
 int checked(int result, std::string_view what) {
   if (result < 0) {
-    throw Error("cannot use {}: {}", what, gnutls_strerror(result));
+    throw Error("cannot use {}: {}", what, gnutls().strerror(result));
   }
   return result;
 }
@@ -31,49 +54,53 @@ std::string priority_string(const TlsSettings& settings) {
 // Nonzero ends the handshake. Whether a certificate is required has been settled by now.
 int verify_client(gnutls_session_t session) {
   unsigned count = 0;
-  if (gnutls_certificate_get_peers(session, &count) == nullptr) {
+  if (gnutls().certificate_get_peers(session, &count) == nullptr) {
     return 0;
   }
   std::array<unsigned char, sizeof GNUTLS_KP_TLS_WWW_CLIENT> purpose{GNUTLS_KP_TLS_WWW_CLIENT};
   gnutls_typed_vdata_st wanted{GNUTLS_DT_KEY_PURPOSE_OID, purpose.data(), 0};
   unsigned faults = 0;
   const bool good =
-      gnutls_certificate_verify_peers(session, &wanted, 1, &faults) == 0 && faults == 0;
+      gnutls().certificate_verify_peers(session, &wanted, 1, &faults) == 0 && faults == 0;
   return good ? 0 : GNUTLS_E_CERTIFICATE_ERROR;
 }
 
 }  // namespace
 
-Tls::Tls(TlsSettings settings) : settings_(std::move(settings)) {
+Tls::Tls(TlsSettings settings)
+    : settings_(std::move(settings)),
+      credentials_(nullptr, gnutls().certificate_free_credentials),
+      priorities_(nullptr, gnutls().priority_deinit) {
   gnutls_certificate_credentials_t credentials = nullptr;
-  checked(gnutls_certificate_allocate_credentials(&credentials), "TLS");
+  checked(gnutls().certificate_allocate_credentials(&credentials), "TLS");
   credentials_.reset(credentials);
   const gnutls_datum_t certificate = datum_of(settings_.certificate);
   const gnutls_datum_t key = datum_of(settings_.key);
-  checked(gnutls_certificate_set_x509_key_mem(credentials, &certificate, &key, GNUTLS_X509_FMT_PEM),
-          "the TLS certificate and key");
+  checked(
+      gnutls().certificate_set_x509_key_mem(credentials, &certificate, &key, GNUTLS_X509_FMT_PEM),
+      "the TLS certificate and key");
   if (settings_.verify_certificate) {
     const gnutls_datum_t authorities = datum_of(settings_.client_authorities);
     if (checked(
-            gnutls_certificate_set_x509_trust_mem(credentials, &authorities, GNUTLS_X509_FMT_PEM),
+            gnutls().certificate_set_x509_trust_mem(credentials, &authorities, GNUTLS_X509_FMT_PEM),
             "the client CA") == 0) {
       throw Error("the client CA holds no certificate");
     }
-    gnutls_certificate_set_verify_function(credentials, verify_client);
+    gnutls().certificate_set_verify_function(credentials, verify_client);
   }
   gnutls_priority_t priorities = nullptr;
-  checked(gnutls_priority_init(&priorities, priority_string(settings_).c_str(), nullptr),
+  checked(gnutls().priority_init(&priorities, priority_string(settings_).c_str(), nullptr),
           "the TLS versions");
   priorities_.reset(priorities);
 }
 
 bool Tls::apply(gnutls_session_t session) const {
   if (settings_.ask_for_certificate) {
-    gnutls_certificate_server_set_request(
+    gnutls().certificate_server_set_request(
         session, settings_.require_certificate ? GNUTLS_CERT_REQUIRE : GNUTLS_CERT_REQUEST);
   }
-  return gnutls_priority_set(session, priorities_.get()) == 0 &&
-         gnutls_credentials_set(session, GNUTLS_CRD_CERTIFICATE, credentials_.get()) == 0;
+  return gnutls().priority_set(session, priorities_.get()) == 0 &&
+         gnutls().credentials_set(session, GNUTLS_CRD_CERTIFICATE, credentials_.get()) == 0;
 }
 
 }  // namespace hugeward

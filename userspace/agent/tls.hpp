@@ -25,9 +25,8 @@ class Tls {
   using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, void (*)(Handle)>;
 
   TlsSettings settings_;
-  Owned<gnutls_certificate_credentials_t> credentials_{nullptr,
-                                                       gnutls_certificate_free_credentials};
-  Owned<gnutls_priority_t> priorities_{nullptr, gnutls_priority_deinit};
+  Owned<gnutls_certificate_credentials_t> credentials_;
+  Owned<gnutls_priority_t> priorities_;
 };
 
 }  // namespace hugeward
