@@ -2,7 +2,8 @@
 
 #include <bpf/btf.h>
 
-#include <bitset>
+#include <array>
+#include <cstring>
 #include <vector>
 
 #include "host/file.hpp"
@@ -11,23 +12,41 @@
 namespace hugeward {
 namespace {
 
-// Rules out most names by their first letters, for far less than a hash of them costs.
+// Rules out most names by their first bytes, for far less than a hash of them costs.
+template <typename Word>
 class NameSieve {
  public:
-  void add(const char* name) { seen_.set(slot_of(name)); }
-  bool may_have(const char* name) const { return seen_[slot_of(name)]; }
-
- private:
-  static std::uint16_t slot_of(const char* name) {
-    unsigned slot = 0;
-    for (int index = 0; index < 5 && name[index] != 0; ++index) {
-      slot = slot * 9 + static_cast<unsigned char>(name[index]);
+  void add(const std::string& name) {
+    if (name.size() + 1 < sizeof(Word)) {
+      seen_.fill(true);
+    } else {
+      seen_.at(slot_of(name.c_str())) = true;
     }
-    return slot;
   }
 
-  std::bitset<1U << 16> seen_;
+  // The text begins with the name and its NUL.
+  bool may_have(std::string_view text) const {
+    return text.size() < sizeof(Word) || seen_.at(slot_of(text.data()));
+  }
+
+ private:
+  static constexpr int kSlotBits = 12;
+
+  static std::size_t slot_of(const char* text) {
+    Word start = 0;
+    std::memcpy(&start, text, sizeof(start));
+    return start * std::uint64_t{0x9e3779b97f4a7c15} >> (64 - kSlotBits);
+  }
+
+  std::array<bool, 1U << kSlotBits> seen_{};
 };
+
+// All the names, each ended by a NUL.
+std::string_view string_section(const btf& types) {
+  __u32 size = 0;
+  const auto* header = static_cast<const btf_header*>(btf__raw_data(&types, &size));
+  return {btf__str_by_offset(&types, 0), header->str_len};
+}
 
 }  // namespace
 
@@ -37,28 +56,32 @@ KernelBtf::KernelBtf(const std::string& path, const WantedNames& wanted)
     throw Error("cannot read the kernel's BTF in {}: {}", path,
                 errno == ENOENT ? "the kernel was built without it" : errno_text());
   }
-  NameSieve sieve;
+  NameSieve<std::uint64_t> function_sieve;
+  NameSieve<std::uint32_t> type_sieve;
   for (const std::string_view name : wanted.types) {
-    sieve.add(std::string(name).c_str());
+    type_sieve.add(std::string(name));
   }
   for (const Probe& probe : probe_table()) {
     for (const KernelFunction& function : probe.functions) {
       functions_.emplace(function.name, 0);
-      sieve.add(function.name);
+      function_sieve.add(function.name);
+      type_sieve.add(function.name);  // a typedef stands for a tracepoint
     }
   }
   // One pass for all names: libbpf's own search takes one for each.
   std::vector<std::uint32_t> type_ids;
   const btf* types = types_.get();
+  const std::string_view names = string_section(*types);
   for (std::uint32_t id = 1, end = btf__type_cnt(types); id < end; ++id) {
     const btf_type* type = btf__type_by_id(types, id);
-    if (type->name_off == 0) {
+    if (type->name_off == 0 || type->name_off >= names.size()) {
       continue;
     }
-    const char* name = btf__str_by_offset(types, type->name_off);
-    if (name == nullptr || !sieve.may_have(name)) {
+    const std::string_view text = names.substr(type->name_off);
+    if (!(btf_is_func(type) ? function_sieve.may_have(text) : type_sieve.may_have(text))) {
       continue;
     }
+    const std::string_view name = text.substr(0, text.find('\0'));
     if (const auto function = functions_.find(name); function != functions_.end()) {
       function->second = btf_is_func(type) || btf_is_typedef(type) ? id : function->second;
     } else if (can_be_relocated(*type) && wanted.types.contains(name)) {
