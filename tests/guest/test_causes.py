@@ -4,13 +4,19 @@ from pathlib import Path
 
 import pytest
 
-from harness.diagnosis import assert_refusal, assert_says, failure, failures
+from harness import Trace
+from harness.diagnosis import assert_refusal, assert_says, assert_trace_agrees, failure, failures
 from harness.programs import start_postgres, start_qemu
 
 
 @pytest.fixture(autouse=True)
-def watcher(agent):
-    return agent()
+def watcher(machine, agent):
+    """A trace explains failures by hooks of its own, and must come to the same verdicts."""
+    trace = Trace(machine, "--json", "--kind=failure")
+    watcher = agent()
+    trace.ready()
+    yield watcher
+    assert_trace_agrees(trace)
 
 
 def test_qemu_is_bound_to_a_node_that_is_too_small(machine):

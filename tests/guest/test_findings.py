@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BusError, MiB, run
-from harness.diagnosis import assert_refusal, assert_says, failure, reserve
+from harness import BusError, MiB, Trace, run
+from harness.diagnosis import assert_refusal, assert_says, assert_trace_agrees, failure, reserve
 
 # Node 2 is too small for the 1Gi page that the boot line asks for.
 THREE_NODES = pytest.mark.shape(nodes="512M,512M,512M", cpus=3, pools="1Gi=0,0,1")
@@ -314,7 +314,7 @@ def test_a_reservation_is_also_a_cap(machine, agent, load):
 def test_a_fault_spins_under_memory_max(machine, agent, load):
     run("mount", "-o", "remount,memory_hugetlb_accounting", "/sys/fs/cgroup")
     machine.defer(run, "mount", "--options-mode=ignore", "-o", "remount", "/sys/fs/cgroup")
-    watcher = agent()
+    watcher, trace = agent(), Trace(machine, "--json", "--kind=failure").ready()
     service = machine.cgroup("system.slice/db.service", memory_max=32 * MiB)
     process = load(cgroup=service)
     process.map(32, populate=True).unmap()
@@ -328,3 +328,4 @@ def test_a_fault_spins_under_memory_max(machine, agent, load):
     service.set(memory_max=128 * MiB)
     process.reply()
     watcher.wait_for_clear("fault_stalled")
+    assert_trace_agrees(trace)

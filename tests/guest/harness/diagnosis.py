@@ -39,3 +39,12 @@ def assert_nothing_was_critical(agent):
     assert agent.raised(severity="critical") == set()
     spells = hugeward("why", "--json").json["findings"]
     assert [spell for spell in spells if spell["severity"] == "critical"] == []
+
+
+def assert_trace_agrees(trace):
+    """Ends a `trace --json --kind=failure` that has run for as long as the agent."""
+    def verdicts(records):
+        return {tuple(record[key] for key in ("pid", "cause", "outcome", "numa_node"))
+                for record in records}
+
+    assert verdicts(trace.events()[0]) == verdicts(failures()) != set()
