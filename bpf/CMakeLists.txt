@@ -38,7 +38,9 @@ endfunction()
 
 skeleton(observer "guard|trace")
 skeleton(guardian "trace")
-skeleton(tracer "guard|census|files|ledger|mappings|page")
+set(not_for_tracing "guard|census|files|ledger|mappings|page|promiser")
+skeleton(tracer "${not_for_tracing}|trace_filter")
+skeleton(task_tracer "${not_for_tracing}")
 
-add_library(skeleton INTERFACE observer.skel.h guardian.skel.h tracer.skel.h)
+add_library(skeleton INTERFACE observer.skel.h guardian.skel.h tracer.skel.h task_tracer.skel.h)
 target_include_directories(skeleton SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR})

@@ -9,16 +9,15 @@ static __always_inline __u32 cgroup_id(struct cgroup* cgroup) {
 
 // On cgroup v2 this is the task's own cgroup, even where the kernel charges an ancestor.
 static __always_inline struct cgroup* cgroup_of_task(struct task_struct* task) {
+  struct css_set* memberships = FIELD(task, cgroups);
   if (settings.legacy_cgroups) {
-    struct cgroup_subsys_state* css = TASK_CSS(task, hugetlb_cgrp_id);
+    struct cgroup_subsys_state* css = css_in(memberships, CONTROLLER(hugetlb_cgrp_id));
     return BPF_CORE_READ(css, cgroup);
   }
-  return BPF_CORE_READ(task, cgroups, dfl_cgrp);
+  return BPF_CORE_READ(memberships, dfl_cgrp);
 }
 
-static __always_inline struct cgroup* current_cgroup(void) {
-  return cgroup_of_task((struct task_struct*)bpf_get_current_task());
-}
+static __always_inline struct cgroup* current_cgroup(void) { return cgroup_of_task(CURRENT_TASK); }
 
 static __always_inline __u32 current_cgroup_id(void) {
   return settings.legacy_cgroups ? cgroup_id(current_cgroup()) : bpf_get_current_cgroup_id();

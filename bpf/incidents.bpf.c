@@ -1,3 +1,4 @@
+#define TYPED_POINTERS
 #include "incidents.h"
 
 #include "cgroups.h"
@@ -27,8 +28,7 @@ static __always_inline bool is_news(struct hw_incident* incident) {
   }
   const struct hw_fold first = {.first_ns = now, .last_ns = now, .count = 1};
   bpf_map_update_elem(&folds, &incident->key, &first, BPF_ANY);
-  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
-  BPF_CORE_READ_STR_INTO(&incident->comm, task, group_leader, comm);
+  read_current_comm(&incident->comm);
   incident->time_ns = now;
   return true;
 }

@@ -332,6 +332,18 @@ struct bpf_iter__task_file {
 // BPF_CORE_READ relocates every field in its first argument too, so that must not name a field of
 // one of hugeward's own structs.
 
+// A pointer that a hook was given, or that leads on from one, is typed: following it takes one
+// instruction, where a bare address takes eight and a helper. A file defines TYPED_POINTERS if all
+// its tasks, mappings and inodes are such. Either way a bad pointer reads as 0.
+// A `void*` field is always read with BPF_CORE_READ: newer verifiers do not take it for a number.
+#ifdef TYPED_POINTERS
+#define FIELD(pointer, field) ((pointer)->field)
+#define CURRENT_TASK bpf_get_current_task_btf()
+#else
+#define FIELD(pointer, field) BPF_CORE_READ(pointer, field)
+#define CURRENT_TASK ((struct task_struct*)bpf_get_current_task())
+#endif
+
 // Reads 0 from an address that is not mapped.
 static __always_inline __u64 read_word(__u64 address) {
   __u64 word;
@@ -386,12 +398,15 @@ static __always_inline struct cgroup_subsys_state* charged_css(__u64 page) {
   return (struct cgroup_subsys_state*)BPF_CORE_READ(third, private);
 }
 
-#define TASK_CSS(task, id)                                                                         \
-  (bpf_core_enum_value_exists(enum cgroup_subsys_id, id)                                           \
-       ? (struct cgroup_subsys_state*)READ_ELEMENT(BPF_CORE_READ(task, cgroups), struct css_set,   \
-                                                   subsys,                                         \
-                                                   bpf_core_enum_value(enum cgroup_subsys_id, id)) \
-       : NULL)
+#define HAS_CONTROLLER(id) bpf_core_enum_value_exists(enum cgroup_subsys_id, id)
+#define CONTROLLER(id) bpf_core_enum_value(enum cgroup_subsys_id, id)
+#define TASK_CSS(task, id) \
+  (HAS_CONTROLLER(id) ? css_in(FIELD(task, cgroups), CONTROLLER(id)) : NULL)
+
+static __always_inline struct cgroup_subsys_state* css_in(struct css_set* memberships,
+                                                          __u64 controller) {
+  return (struct cgroup_subsys_state*)READ_ELEMENT(memberships, struct css_set, subsys, controller);
+}
 
 static __always_inline struct cgroup* cgroup_of_file(struct kernfs_open_file* file) {
   struct kernfs_node* node = BPF_CORE_READ(file, kn);
@@ -405,10 +420,9 @@ static __always_inline struct resv_map* file_resv_map(struct inode* inode) {
   if (HAS_FIELD(struct hugetlbfs_inode_info, resv_map)) {
     return BPF_CORE_READ(CONTAINER_OF(inode, struct hugetlbfs_inode_info, vfs_inode), resv_map);
   }
-  if (HAS_FIELD(struct address_space, i_private_data)) {
-    return BPF_CORE_READ(inode, i_mapping, i_private_data);
-  }
-  return BPF_CORE_READ(inode, i_mapping, private_data);
+  struct address_space* pages = FIELD(inode, i_mapping);
+  return HAS_FIELD(struct address_space, i_private_data) ? BPF_CORE_READ(pages, i_private_data)
+                                                         : BPF_CORE_READ(pages, private_data);
 }
 
 // By its blocks, since the unit of `nrpages` changed in 6.7.
@@ -417,7 +431,8 @@ static __always_inline __u64 file_used_pages(struct inode* inode) {
 }
 
 static __always_inline struct hugetlbfs_sb_info* mount_of(struct inode* inode) {
-  return BPF_CORE_READ(inode, i_sb, s_fs_info);
+  struct super_block* mount = FIELD(inode, i_sb);
+  return BPF_CORE_READ(mount, s_fs_info);
 }
 
 static __always_inline struct dentry* dentry_of_alias(__u64 link) {
@@ -461,7 +476,7 @@ static __always_inline __u64 call_in_progress(struct pt_regs* regs) {
 static __always_inline int current_syscall(void) {
   struct pt_regs* regs = current_registers();
   if (is_x86_64()) {
-    return (int)BPF_CORE_READ(regs, orig_ax);
+    return (int)regs->orig_ax;
   }
-  return HAS_FIELD(struct pt_regs, syscallno) ? BPF_CORE_READ(regs, syscallno) : -1;
+  return HAS_FIELD(struct pt_regs, syscallno) ? regs->syscallno : -1;
 }

@@ -22,9 +22,10 @@ static __always_inline void mark_if_mapper(__u32 pid) {
 }
 
 SEC("fexit")
-int BPF_PROG(pages_mapped, void* inode, __u64 from, __u64 to, void* vma, __u64 flags, long result) {
+int BPF_PROG(pages_mapped, struct inode* inode, __u64 from, __u64 to, void* vma, __u64 flags,
+             long result) {
   if (promise_was_refused(result)) {
-    refuse_promise(argument(ctx, 0), from, to, flags, vma ? HW_OP_MMAP : HW_OP_SHMGET);
+    refuse_promise(inode, from, to, flags, vma ? HW_OP_MMAP : HW_OP_SHMGET);
     return 0;
   }
   // An anonymous mmap comes here twice, the first time for a file without a mapping.

@@ -54,9 +54,12 @@ int BPF_PROG(page_taken, struct vm_area_struct* vma, __u64 address) {
   __u64 page;
   bpf_get_func_ret(ctx, &page);
   if (page >= (__u64)-MAX_ERRNO) {
-    // fallocate passes a mapping without addresses. A fault's verdict is still to come.
-    if (vma->vm_end == 0) {
-      refuse_fallocate(argument(ctx, 0), address, (long)page);
+    // A fault's verdict is still to come.
+    if (is_fallocate(vma)) {
+      struct hw_refusal refusal;
+      describe_page(&refusal, vma);
+      explain_allocation(&refusal, vma, address, (long)page == -ENOMEM);
+      report_fallocate(&refusal, (long)page);
     }
     return 0;
   }
@@ -112,9 +115,15 @@ int BPF_PROG(page_migrated) {
 }
 
 SEC("fexit")
-int BPF_PROG(fault_ended, void* mm, void* vma, __u64 address, __u32 flags, __u32 verdict) {
+int BPF_PROG(fault_ended, void* mm, struct vm_area_struct* vma, __u64 address, __u32 flags,
+             __u32 verdict) {
   if (verdict & VM_FAULT_REFUSED) {
-    refuse_fault(argument(ctx, 1), address, flags, verdict);
+    struct hw_refusal refusal;
+    describe_page(&refusal, vma);
+    if (!explain_verdict(&refusal, vma, address, verdict)) {
+      explain_allocation(&refusal, vma, address, verdict & VM_FAULT_OOM);
+    }
+    report_fault(&refusal, flags, verdict);
   }
   return 0;
 }

@@ -9,22 +9,20 @@ static __always_inline struct mempolicy* policy_for(struct task_struct* task,
   if (!HAS_FIELD(struct task_struct, mempolicy)) {
     return NULL;
   }
-  struct mempolicy* own = vma ? BPF_CORE_READ(vma, vm_policy) : NULL;
-  return own ? own : BPF_CORE_READ(task, mempolicy);
+  struct mempolicy* own = vma ? FIELD(vma, vm_policy) : NULL;
+  return own ? own : FIELD(task, mempolicy);
 }
 
 static __always_inline __u64 policy_nodes(struct mempolicy* policy) {
-  return HAS_FIELD(struct mempolicy, nodes) ? READ_ELEMENT(policy, struct mempolicy, nodes, 0) : 0;
+  return FIELD(policy, nodes.bits[0]);
 }
 
 static __always_inline int policy_mode(struct mempolicy* policy) {
-  return HAS_FIELD(struct mempolicy, mode) && policy ? BPF_CORE_READ(policy, mode) : MPOL_DEFAULT;
+  return policy ? FIELD(policy, mode) : MPOL_DEFAULT;
 }
 
 static __always_inline __u64 cpuset_nodes(struct task_struct* task) {
-  return HAS_FIELD(struct task_struct, mems_allowed)
-             ? READ_ELEMENT(task, struct task_struct, mems_allowed, 0)
-             : ~0ULL;
+  return HAS_FIELD(struct task_struct, mems_allowed) ? FIELD(task, mems_allowed.bits[0]) : ~0ULL;
 }
 
 static __always_inline struct hw_placement placement_of(struct task_struct* task,
@@ -50,7 +48,7 @@ struct spill {
 
 // For the current task. An interleaving or bound one wants no node in particular.
 static __always_inline struct spill spill_of(struct vm_area_struct* vma, __u32 landed) {
-  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
+  struct task_struct* task = CURRENT_TASK;
   struct mempolicy* policy = policy_for(task, vma);
   const int mode = policy_mode(policy);
   const bool asked = mode == MPOL_PREFERRED || mode == MPOL_PREFERRED_MANY;

@@ -3,9 +3,6 @@
 
 #include "shared.h"
 
-// The free pages on a mask of nodes, promised ones included.
-__u64 free_pages_on(__u64 hstate, __u64 nodes);
-
 static __always_inline struct hstate* pool_of(struct inode* inode) {
   return BPF_CORE_READ(mount_of(inode), hstate);
 }
@@ -24,7 +21,7 @@ static __always_inline __s64 unpromised_pages(struct hstate* pool) {
 
 static __always_inline __s64 room_to_overcommit(struct hstate* pool) {
   const __u64 most = BPF_CORE_READ(pool, nr_overcommit_huge_pages);
-  const __u64 surplus = BPF_CORE_READ(pool, surplus_huge_pages);
-  const __u64 room = less_or_zero(most, surplus);
-  return room < 1ULL << 40 ? (__s64)room : 1LL << 40;
+  // "Unlimited" is commonly written as 2^64 - 1.
+  const __s64 room = (most >> 40 ? 1ULL << 40 : most) - BPF_CORE_READ(pool, surplus_huge_pages);
+  return room > 0 ? room : 0;
 }

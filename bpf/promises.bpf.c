@@ -1,7 +1,5 @@
 #include "promises.h"
 
-#include "cgroups.h"
-
 #define MOST_REGIONS (1 << 20)
 
 struct region_walk {
@@ -49,10 +47,4 @@ __noinline __u64 pages_in_regions(__u64 resv_map, __u64 from, __u64 to) {
     bpf_loop(MOST_REGIONS, add_region, &walk, 0);
   }
   return walk.pages;
-}
-
-__noinline __u32 other_promiser(__u64 inode, __u64 css) {
-  struct cgroup_subsys_state* promiser = promiser_css((struct inode*)inode);
-  return promiser && (__u64)promiser != css ? name_cgroup((__u64)BPF_CORE_READ(promiser, cgroup))
-                                            : 0;
 }

@@ -28,7 +28,7 @@ static __always_inline bool promise_was_refused(long result) {
 }
 
 static __always_inline bool is_shared(struct vm_area_struct* vma) {
-  return BPF_CORE_READ(vma, vm_flags) & VM_MAYSHARE;
+  return FIELD(vma, vm_flags) & VM_MAYSHARE;
 }
 
 static __always_inline __u64 file_covered_pages(struct inode* inode) {
@@ -52,6 +52,6 @@ static __always_inline __u64 private_promised_pages(struct vm_area_struct* vma, 
 
 // The number, within its file, of the huge page at `address`.
 static __always_inline __u64 page_index(struct vm_area_struct* vma, __u64 address, __u32 size) {
-  const __u64 into_mapping = (address - BPF_CORE_READ(vma, vm_start)) >> settings.base_page_shift;
-  return (into_mapping + BPF_CORE_READ(vma, vm_pgoff)) / size;
+  const __u64 into_mapping = (address - FIELD(vma, vm_start)) >> settings.base_page_shift;
+  return (into_mapping + FIELD(vma, vm_pgoff)) / size;
 }

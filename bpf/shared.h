@@ -7,7 +7,8 @@
 #include "kernel.h"
 
 // Functions that one file offers to the others take kernel addresses as integers: the verifier
-// then checks each once, however often it is called.
+// then checks each once, however often it is called. One that is __hidden can take typed pointers,
+// and is checked with each call that can be reached.
 
 extern const volatile struct hw_settings settings;
 extern struct hw_state state;
@@ -84,10 +85,14 @@ static __always_inline __u64 less_or_zero(__u64 pages, __u64 less) {
 
 static __always_inline __u32 current_pid(void) { return bpf_get_current_pid_tgid() >> 32; }
 
+static __always_inline void read_current_comm(char (*comm)[HW_COMM_SIZE]) {
+  BPF_CORE_READ_STR_INTO(comm, bpf_get_current_task_btf()->group_leader, comm);
+}
+
 static __always_inline __u32 size_of_shift(__u32 page_shift) {
   return 1U << (page_shift - settings.base_page_shift);
 }
 
 static __always_inline __u32 size_of_file(struct inode* inode) {
-  return size_of_shift(BPF_CORE_READ(inode, i_blkbits));
+  return size_of_shift(FIELD(inode, i_blkbits));
 }

@@ -1,11 +1,17 @@
 // The hooks of `hugeward trace`. Unlike the agent's they send an event for every page.
+#define TYPED_POINTERS
 #include "failures.h"
 #include "placement.h"
 #include "promises.h"
 #include "trace_filter.h"
 
+_Static_assert((HW_TRACE_SLOTS & (HW_TRACE_SLOTS - 1)) == 0, "no power of two");
+
 // The summary comes from these, so it is right even where events are lost.
-SINGLE_VALUE_MAP(trace_counts, struct hw_trace_counts);
+struct hw_trace_counts counts SEC(".data.counts");
+
+// For the object that is linked without trace_filter.bpf.c.
+__weak bool is_chosen_task(void) { return true; }
 
 static __always_inline __u32 latency_bucket(__u64 nanoseconds) {
   __u64 smeared = nanoseconds / 1000 >> 1;
@@ -16,48 +22,42 @@ static __always_inline __u32 latency_bucket(__u64 nanoseconds) {
   return bucket < HW_LATENCY_BUCKETS ? bucket : HW_LATENCY_BUCKETS - 1;
 }
 
-// Adds who and when, counts the event and sends it.
-__noinline int send_traced(struct hw_trace_event* event) {
-  struct hw_trace_counts* counts = single_value(&trace_counts);
-  if (!event || !counts) {
-    return 0;
-  }
-  const __u64 what = *(volatile __u8*)&event->what;
-  if (what >= HW_TRACE_KINDS) {
-    return 0;
-  }
-  __sync_fetch_and_add(&counts->events[what], 1);
-  if (what == HW_TRACE_FAULT) {
-    volatile __u32 bucket = latency_bucket(event->latency_ns);
-    __sync_fetch_and_add(&counts->faults[bucket % HW_LATENCY_BUCKETS], 1);
-  }
-  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
-  BPF_CORE_READ_STR_INTO(&event->comm, task, group_leader, comm);
-  event->kind = HW_EVENT_TRACE;
-  event->time_ns = bpf_ktime_get_ns();
-  event->pid = current_pid();
-  event->cgroup = name_cgroup((__u64)current_cgroup());
-  send_event(event, sizeof(*event));
-  return 0;
-}
-
 static __always_inline struct hw_trace_event page_event(enum hw_trace_kind kind, __u32 size,
                                                         int node) {
   return (struct hw_trace_event){
       .what = kind, .pages = 1, .size = size, .node = node, .origin = HW_NO_NODE};
 }
 
-static __always_inline void trace_page(struct hw_trace_event* event) {
-  if (traces_kind(event->what, node_bit(event->node) | node_bit(event->origin))) {
-    send_traced(event);
-  }
+// Adds who and when, counts the event and sends it.
+static __always_inline void send_traced(struct hw_trace_event* event) {
+  __sync_fetch_and_add(&counts.events[event->what % HW_TRACE_SLOTS], 1);
+  read_current_comm(&event->comm);
+  event->kind = HW_EVENT_TRACE;
+  event->time_ns = bpf_ktime_get_ns();
+  event->pid = current_pid();
+  event->cgroup = name_cgroup((__u64)current_cgroup());
+  send_event(event, sizeof(*event));
 }
 
-// A mapping or a failure concerns every node that the task may use. `vma` may be 0.
-__noinline int traces_request(__u32 kind, __u64 vma) {
-  const struct hw_placement placement =
-      placement_of((struct task_struct*)bpf_get_current_task(), (struct vm_area_struct*)vma);
-  return traces_kind(kind, allowed_nodes(&placement));
+// Returns whether the event's nodes have passed the filter.
+__noinline int trace_page(struct hw_trace_event* event) {
+  if (!event ||
+      !(traces_all_nodes() || traces_nodes(node_bit(event->node) | node_bit(event->origin)))) {
+    return false;
+  }
+  send_traced(event);
+  return true;
+}
+
+// `vma` may be null.
+static __noinline bool may_use_traced_node(struct vm_area_struct* vma) {
+  const struct hw_placement placement = placement_of(CURRENT_TASK, vma);
+  return traces_nodes(allowed_nodes(&placement));
+}
+
+// A mapping or a failure concerns every node that the task may use.
+static __always_inline bool traces_request(enum hw_trace_kind kind, struct vm_area_struct* vma) {
+  return traces_kind(kind) && (traces_all_nodes() || may_use_traced_node(vma));
 }
 
 static __always_inline __u32 size_of_mapping(struct vm_area_struct* vma) {
@@ -72,10 +72,10 @@ int BPF_PROG(trace_mapping, struct inode* inode, __u64 from, __u64 to, struct vm
     return 0;
   }
   if (promise_was_refused(result)) {
-    if (traces_request(HW_TRACE_FAILURE, 0)) {
-      refuse_promise(argument(ctx, 0), from, to, flags, vma ? HW_OP_MMAP : HW_OP_SHMGET);
+    if (traces_request(HW_TRACE_FAILURE, NULL)) {
+      refuse_promise(inode, from, to, flags, vma ? HW_OP_MMAP : HW_OP_SHMGET);
     }
-  } else if ((vma || !(flags & VM_NORESERVE)) && traces_request(HW_TRACE_MAPPING, 0)) {
+  } else if ((vma || !(flags & VM_NORESERVE)) && traces_request(HW_TRACE_MAPPING, NULL)) {
     struct hw_trace_event event = page_event(HW_TRACE_MAPPING, size, HW_NO_NODE);
     event.pages = to - from;
     event.syscall = current_syscall();
@@ -101,33 +101,72 @@ int BPF_PROG(trace_fault_start, void* mm, struct vm_area_struct* vma) {
   return 0;
 }
 
+static __always_inline void trace_refused_fault(struct vm_area_struct* vma, __u64 address,
+                                                __u32 flags, __u32 verdict) {
+  struct hw_refusal refusal;
+  describe_page(&refusal, vma);
+  if (!explain_verdict(&refusal, vma, address, verdict)) {
+    const struct hw_traced_task* task = current_traced_task(0);
+    if (task && task->no_page.size) {
+      refusal = task->no_page;
+    }
+  }
+  report_fault(&refusal, flags, verdict);
+}
+
+static __always_inline void trace_served_fault(__u32 size, int node, __u64 began) {
+  struct hw_trace_event event = page_event(HW_TRACE_FAULT, size, node);
+  event.latency_ns = bpf_ktime_get_ns() - began;
+  if (trace_page(&event)) {
+    volatile __u32 bucket = latency_bucket(event.latency_ns);
+    __sync_fetch_and_add(&counts.faults[bucket % HW_LATENCY_BUCKETS], 1);
+  }
+}
+
 SEC("fexit")
 int BPF_PROG(trace_fault_end, void* mm, struct vm_area_struct* vma, __u64 address, __u32 flags,
              __u32 verdict) {
   const __u32 size = size_of_mapping(vma);
-  struct hw_traced_task* task = current_traced_task(0);
-  const __u64 began = task ? __sync_lock_test_and_set(&task->fault_began_ns, 0) : 0;
-  if (verdict & VM_FAULT_REFUSED) {
-    if (traces_task(size) && traces_request(HW_TRACE_FAILURE, argument(ctx, 1))) {
-      refuse_fault(argument(ctx, 1), address, flags, verdict);
-    }
-  } else if (task && began) {
-    struct hw_trace_event event = page_event(HW_TRACE_FAULT, size, task->fault_node);
-    event.latency_ns = bpf_ktime_get_ns() - began;
-    trace_page(&event);
+  const bool refused = verdict & VM_FAULT_REFUSED;
+  if (refused && traces_task(size) && traces_request(HW_TRACE_FAILURE, vma)) {
+    trace_refused_fault(vma, address, flags, verdict);
   }
+  struct hw_traced_task* task = current_traced_task(0);
+  if (!task) {
+    return 0;
+  }
+  if (!refused && task->fault_began_ns && state.tracing) {
+    trace_served_fault(size, task->fault_node, task->fault_began_ns);
+  }
+  task->fault_began_ns = 0;
+  task->no_page.size = 0;
   return 0;
 }
 
-__noinline int trace_if_spilled(__u64 vma, __u32 size, __u32 landed) {
-  const struct spill spill = spill_of((struct vm_area_struct*)vma, landed);
+static __always_inline void trace_if_spilled(struct vm_area_struct* vma, __u32 size, __u32 landed) {
+  const struct spill spill = spill_of(vma, landed);
   if (spill.happened) {
     struct hw_trace_event event = page_event(HW_TRACE_SPILL, size, (int)landed);
     event.origin = (__s16)spill.wanted;
     event.asked = spill.asked;
     trace_page(&event);
   }
-  return 0;
+}
+
+// A fault's verdict is still to come. Its hook takes the explanation from here, which spares the
+// verifier another copy of explain_allocation.
+static __always_inline void trace_no_page(struct vm_area_struct* vma, __u64 address, long error) {
+  struct hw_refusal refusal;
+  describe_page(&refusal, vma);
+  explain_allocation(&refusal, vma, address, error == -ENOMEM);
+  if (is_fallocate(vma)) {
+    report_fallocate(&refusal, error);
+    return;
+  }
+  struct hw_traced_task* task = current_traced_task(BPF_LOCAL_STORAGE_GET_F_CREATE);
+  if (task) {
+    task->no_page = refusal;
+  }
 }
 
 SEC("fexit")
@@ -139,9 +178,8 @@ int BPF_PROG(trace_charge, struct vm_area_struct* vma, __u64 address) {
   __u64 page;
   bpf_get_func_ret(ctx, &page);
   if (page >= (__u64)-MAX_ERRNO) {
-    // As in the agent's hook, only fallocate passes a mapping without addresses.
-    if (vma->vm_end == 0 && traces_request(HW_TRACE_FAILURE, argument(ctx, 0))) {
-      refuse_fallocate(argument(ctx, 0), address, (long)page);
+    if (traces_request(HW_TRACE_FAILURE, vma)) {
+      trace_no_page(vma, address, (long)page);
     }
     return 0;
   }
@@ -150,9 +188,13 @@ int BPF_PROG(trace_charge, struct vm_area_struct* vma, __u64 address) {
   if (task) {
     task->fault_node = node;
   }
-  struct hw_trace_event event = page_event(HW_TRACE_CHARGE, size, node);
-  trace_page(&event);
-  trace_if_spilled(argument(ctx, 0), size, node);
+  if (traces_kind(HW_TRACE_CHARGE)) {
+    struct hw_trace_event event = page_event(HW_TRACE_CHARGE, size, node);
+    trace_page(&event);
+  }
+  if (traces_kind(HW_TRACE_SPILL)) {
+    trace_if_spilled(vma, size, node);
+  }
   return 0;
 }
 

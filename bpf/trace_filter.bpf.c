@@ -1,4 +1,9 @@
+// The choice of tasks, for a trace that makes one.
+#define TYPED_POINTERS
 #include "trace_filter.h"
+
+SPARSE_MAP(traced_pids, __u32, __u32, HW_MOST_TRACED);
+SPARSE_MAP(traced_cgroups, __u32, __u32, HW_MOST_TRACED);
 
 struct ancestor_search {
   struct cgroup* cgroup;
@@ -18,20 +23,18 @@ static __always_inline bool in_traced_cgroup(void) {
   return search.found;
 }
 
-__noinline int traces_task(__u32 size) {
-  const struct hw_trace_filter* filter = single_value(&trace_filter);
+__noinline bool is_chosen_task(void) {
   const __u32 pid = current_pid();
-  if (!filter || !(filter->sizes & size) ||
-      (filter->by_pid && !bpf_map_lookup_elem(&traced_pids, &pid))) {
+  if ((settings.trace.tasks & HW_BY_PID) && !bpf_map_lookup_elem(&traced_pids, &pid)) {
     return false;
   }
-  if (filter->by_descent) {
+  if (settings.trace.tasks & HW_BY_DESCENT) {
     const struct hw_traced_task* task = current_traced_task(0);
     if (!task || !task->followed) {
       return false;
     }
   }
-  return !filter->by_cgroup || in_traced_cgroup();
+  return !(settings.trace.tasks & HW_BY_CGROUP) || in_traced_cgroup();
 }
 
 // It fires for threads too, and before the child has run.

@@ -3,6 +3,8 @@
 
 #include <linux/types.h>
 
+#include "hugeward/trace.h"
+
 // Throughout this contract a page size is its number of base pages, and a cgroup is the low half
 // of its id: the inode number, which no two living cgroups share.
 
@@ -15,6 +17,7 @@ struct hw_settings {
   __u64 nodes;                  // a mask of those with memory
   __u32 accounts;               // the length of their table, a power of two
   __u32 allocator_has_mm;       // the function that takes a page has a fourth argument
+  struct hw_trace_filter trace;
 };
 
 // What userspace has to read again. The first change of each kind wakes it; the rest are free.
@@ -29,4 +32,5 @@ struct hw_state {
   __u64 events_lost;       // the ring or a map was full
   __u64 pages_unrecorded;  // missing from the ledger until the next census
   __u64 first_hstate;      // set by userspace: the kernel numbers its pools from this one
+  __u64 tracing;  // set by userspace: starts and stops all of a trace's hooks at one moment
 };

@@ -13,17 +13,16 @@ enum hw_trace_kind {
   HW_TRACE_MIGRATION,
   HW_TRACE_FAILURE,
   HW_TRACE_KINDS,
+  HW_TRACE_SLOTS,  // a power of two, so that the verifier can bound a remainder
 };
 
-// All zeros lets nothing through, so writing it starts and stops every program at one moment.
+enum hw_task_choice { HW_BY_PID = 1, HW_BY_CGROUP = 2, HW_BY_DESCENT = 4 };
+
 struct hw_trace_filter {
   __u64 nodes;  // a mask
   __u64 sizes;  // the sum of the sizes, each of which is a power of two
   __u32 kinds;  // a mask
-  __u8 by_pid;
-  __u8 by_cgroup;
-  __u8 by_descent;
-  __u8 unused;
+  __u32 tasks;  // hw_task_choice bits
 };
 
 enum { HW_NO_NODE = -1, HW_LATENCY_BUCKETS = 32, HW_MOST_TRACED = 1024 };
@@ -31,12 +30,13 @@ enum { HW_NO_NODE = -1, HW_LATENCY_BUCKETS = 32, HW_MOST_TRACED = 1024 };
 // Kept with each task, and gone with it.
 struct hw_traced_task {
   __u64 fault_began_ns;
-  __s32 fault_node;  // of the page that the fault took
-  __u32 followed;    // it descends from the traced command
+  __s32 fault_node;           // of the page that the fault took
+  __u32 followed;             // it descends from the traced command
+  struct hw_refusal no_page;  // why the fault got none, unless its size is 0
 };
 
 struct hw_trace_counts {
-  __u64 events[HW_TRACE_KINDS];
+  __u64 events[HW_TRACE_SLOTS];      // by kind
   __u64 faults[HW_LATENCY_BUCKETS];  // bucket n has those under 2^(n+1) microseconds
 };
 

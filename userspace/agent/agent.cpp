@@ -173,6 +173,7 @@ void Agent::reload() {
     spdlog::error("{}", problem);
   }
   look_again();
+  trim_heap();  // loading other probes takes several times the memory that the agent keeps
   service_manager_.ready(problem);
 }
 

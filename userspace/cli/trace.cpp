@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <algorithm>
 
 #include "cli/choice.hpp"
@@ -59,6 +61,9 @@ class TraceCommand : public Command {
   }
 
   Exit run() override {
+    // Reading the kernel's BTF takes 9 MB for a moment. A heap that grows in one step can get them
+    // in a few transparent hugepages, instead of in two thousand faults.
+    ::mallopt(M_TOP_PAD, 16 << 20);  // NOLINT(concurrency-mt-unsafe): there is one thread
     start_logging(log_);
     options_.filter.by_descent = !options_.command.empty();
     check_filters(options_.filter, options_.observe.paths);
@@ -84,9 +89,7 @@ class TraceCommand : public Command {
                  each_of_list([&](Text size) { filter.sizes.insert({parse_bytes(size)}); }));
   }
 
-  // A filter that nothing can pass would look like a quiet machine.
-  static void check_filters(TraceFilter& filter, const HostPaths& paths) {
-    const Sysfs sysfs(paths);
+  static void check_pools(const TraceFilter& filter, const Sysfs& sysfs) {
     if (!sysfs.nodes().includes(filter.nodes)) {
       throw Error("--numa-node {}: this machine has memory only on {}", filter.nodes.to_string(),
                   phrase::nodes(sysfs.nodes()));
@@ -95,6 +98,13 @@ class TraceCommand : public Command {
       if (std::ranges::count(sysfs.sizes(), size) == 0) {
         throw Error("--page-size: this machine has no {} pages", size.name());
       }
+    }
+  }
+
+  // A filter that nothing can pass would look like a quiet machine.
+  static void check_filters(TraceFilter& filter, const HostPaths& paths) {
+    if (!filter.nodes.empty() || !filter.sizes.empty()) {
+      check_pools(filter, Sysfs(paths));
     }
     for (const int pid : filter.pids) {
       const auto status = read_file(fmt::format("{}/{}/status", paths.procfs, pid));

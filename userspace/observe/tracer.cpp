@@ -1,5 +1,6 @@
 #include "observe/tracer.hpp"
 
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 #include <sys/syscall.h>
 
@@ -23,7 +24,7 @@ Probes attach_for(const TraceFilter& filter, const Sysfs& sysfs, const Cgroupfs&
             sysfs,
             cgroupfs,
             options.disabled_probes,
-            {trace_probes(filter), static_cast<unsigned>(buffer)}};
+            {trace_probes(filter), static_cast<unsigned>(buffer), to_kernel(filter)}};
   } catch (const Error& error) {
     throw Error("cannot trace, which takes root and BPF: {}", error.what());
   }
@@ -46,14 +47,21 @@ Tracer::Tracer(const ObserveOptions& options, const TraceFilter& filter, Bytes b
     throw Error("cannot trace {}: {}: {}; --kind can leave them out", gap.lost, gap.source,
                 gap.cause);
   }
+  choose_tasks();
+  began_ = Clock::now();
+  next_tidy_ = began_ + kTidyInterval;
+  std::atomic_ref(probes_.state().tracing).store(1);
+}
+
+// Finding the kubelet takes a look at every process, which tracing does not wait for.
+void Tracer::learn_layout() {
+  if (std::exchange(knows_layout_, true)) {
+    return;
+  }
   snapshot_.nodes = sysfs_.read_memory();
   snapshot_.pools = sysfs_.read_pools();
   names_.fill(snapshot_);
   snapshot_.pools.clear();
-  choose_tasks();
-  began_ = Clock::now();
-  next_tidy_ = began_ + kTidyInterval;
-  probes_.map<std::uint32_t, hw_trace_filter>("trace_filter").set(0, to_kernel(filter));
 }
 
 void Tracer::choose_tasks() {
@@ -76,6 +84,7 @@ void Tracer::choose_tasks() {
 
 // The pod's own cgroup, so that a container that restarts is still traced.
 std::vector<std::string> Tracer::cgroups_of_pod(const std::string& pod) {
+  learn_layout();
   std::map<std::string, std::string> by_uid;
   std::set<std::string> uids;
   cgroupfs_.walk(
@@ -108,6 +117,7 @@ void Tracer::follow(const std::function<void()>& start) const {
 }
 
 std::vector<TraceEvent> Tracer::drain() {
+  learn_layout();
   snapshot_.time = Clock::now();
   cgroups_.allow_search();
   cgroups_.rename_nameless(snapshot_.time - kTidyInterval);
@@ -159,11 +169,12 @@ void Tracer::tidy_up() {
   }
   cgroups_.check_all();
   to_forget_ = cgroups_.removed();
+  ::malloc_trim(0);
   next_tidy_ = snapshot_.time + kTidyInterval;
 }
 
 void Tracer::stop() {
-  probes_.map<std::uint32_t, hw_trace_filter>("trace_filter").set(0, {});
+  std::atomic_ref(probes_.state().tracing).store(0);
   ended_ = Clock::now();
 }
 
@@ -206,7 +217,7 @@ std::int64_t Tracer::events_lost() const {
 }
 
 TraceSummary Tracer::summary() const {
-  const auto counts = probes_.map<std::uint32_t, hw_trace_counts>("trace_counts")
+  const auto counts = probes_.map<std::uint32_t, hw_trace_counts>(".data.counts")
                           .find(0)
                           .value_or(hw_trace_counts{});
   TraceSummary summary{.duration = ended_.value_or(Clock::now()) - began_,

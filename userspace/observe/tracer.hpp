@@ -39,6 +39,7 @@ class Tracer {
   TraceSummary summary() const;
 
  private:
+  void learn_layout();
   void choose_tasks();
   std::vector<std::string> cgroups_of_pod(const std::string& pod);
   void add_repeats(std::vector<TraceEvent>& events);
@@ -58,6 +59,7 @@ class Tracer {
   std::set<CgroupId> to_forget_;
   std::optional<Probes> keeper_probes_;
   std::optional<KnownCgroups> keeper_cgroups_;
+  bool knows_layout_ = false;
   Instant next_search_;
   Instant next_count_;
   Instant next_tidy_;

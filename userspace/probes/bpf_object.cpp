@@ -14,6 +14,7 @@
 #include "model/text.hpp"
 #include "observer.skel.h"
 #include "probes/hook_by_id.hpp"
+#include "task_tracer.skel.h"
 #include "tracer.skel.h"
 
 namespace hugeward {
@@ -33,15 +34,26 @@ int log_libbpf(libbpf_print_level level, const char* format, va_list arguments) 
   return 0;
 }
 
+const void* elf_bytes(Skeleton skeleton, std::size_t& size) {
+  switch (skeleton) {
+    case Skeleton::guardian:
+      return guardian_bpf__elf_bytes(&size);
+    case Skeleton::tracer:
+      return tracer_bpf__elf_bytes(&size);
+    case Skeleton::task_tracer:
+      return task_tracer_bpf__elf_bytes(&size);
+    default:
+      return observer_bpf__elf_bytes(&size);
+  }
+}
+
 bpf_object* open_skeleton(Skeleton skeleton, const Fd& kernel_types) {
   if (!kernel_types) {
     throw Error("cannot write an excerpt of the kernel's BTF: {}", errno_text());
   }
   allow_hooks_by_id();
   std::size_t size = 0;
-  const void* bytes = skeleton == Skeleton::tracer     ? tracer_bpf__elf_bytes(&size)
-                      : skeleton == Skeleton::guardian ? guardian_bpf__elf_bytes(&size)
-                                                       : observer_bpf__elf_bytes(&size);
+  const void* bytes = elf_bytes(skeleton, size);
   const std::string path = fmt::format("/proc/self/fd/{}", kernel_types.get());
   bpf_object_open_opts options{};
   options.sz = sizeof(options);
@@ -88,6 +100,10 @@ BpfObject::BpfObject(Skeleton skeleton)
 
 const btf& BpfObject::types() const { return *bpf_object__btf(object_.get()); }
 
+bool BpfObject::has_ledger() const {
+  return bpf_object__find_map_by_name(object_.get(), "accounts") != nullptr;
+}
+
 void BpfObject::load(const hw_settings& settings, MapSizes sizes, std::string_view kernel_types,
                      std::span<const ProgramChoice> programs) {
   if (!write_whole(kernel_types_, kernel_types)) {
@@ -102,8 +118,7 @@ void BpfObject::load(const hw_settings& settings, MapSizes sizes, std::string_vi
     return bpf_object__find_map_by_name(object_.get(), name);
   };
   check(bpf_map__set_initial_value(map(".rodata.settings"), &settings, sizeof(settings)));
-  const bool has_ledger = map("accounts") != nullptr;
-  if (has_ledger) {
+  if (has_ledger()) {
     check(bpf_map__set_max_entries(map("page_slots"), sizes.page_chunks));
     check(bpf_map__set_max_entries(map("accounts"), settings.accounts));
   }
@@ -121,7 +136,7 @@ void BpfObject::load(const hw_settings& settings, MapSizes sizes, std::string_vi
   }
   check(bpf_object__load(object_.get()));
   state_ = share_memory<hw_state>(map_fd(".data.state"), 1);
-  if (has_ledger) {
+  if (has_ledger()) {
     accounts_ = share_memory<hw_account>(map_fd("accounts"), settings.accounts);
     account_count_ = settings.accounts;
   }

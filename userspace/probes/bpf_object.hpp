@@ -25,7 +25,7 @@ struct ProgramChoice {
 void check_bpf_is_allowed();
 
 // The embedded objects, as bpf/CMakeLists.txt links them.
-enum class Skeleton : std::uint8_t { observer, guardian, tracer };
+enum class Skeleton : std::uint8_t { observer, guardian, tracer, task_tracer };
 
 struct MapSizes {
   unsigned page_chunks = 1;
@@ -39,6 +39,7 @@ class BpfObject {
 
   // The types that the programs are built with, which include those of the kernel that they read.
   const btf& types() const;
+  bool has_ledger() const;
 
   // `kernel_types` is a BTF file. Throws if any of the programs is refused, and cannot be retried.
   void load(const hw_settings& settings, MapSizes sizes, std::string_view kernel_types,

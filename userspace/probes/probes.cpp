@@ -1,7 +1,6 @@
 #include "probes/probes.hpp"
 
 #include <bpf/libbpf.h>
-#include <malloc.h>
 
 #include <algorithm>
 #include <bit>
@@ -43,7 +42,7 @@ Skeleton skeleton_for(const std::set<Role>& roles, const ProbeExtras& extras) {
     });
   };
   if (needs(Role::trace)) {
-    return Skeleton::tracer;
+    return extras.trace.tasks == 0 ? Skeleton::tracer : Skeleton::task_tracer;
   }
   return needs(Role::guard) ? Skeleton::guardian : Skeleton::observer;
 }
@@ -91,6 +90,7 @@ Probes::Probes(const std::set<Role>& roles, const Sysfs& sysfs, const Cgroupfs& 
   check_bpf_is_allowed();
   object_.emplace(skeleton_);
   hw_settings settings = settings_for(sysfs, cgroupfs);
+  settings.trace = extras.trace;
   Choices choices;
   std::string kernel_types;
   {
@@ -112,9 +112,8 @@ Probes::Probes(const std::set<Role>& roles, const Sysfs& sysfs, const Cgroupfs& 
       }
     }
   }
-  load(std::move(choices), settings, {page_chunks_for(sysfs), extras.ring_bytes}, kernel_types);
-  // Loading needs several times the memory that the agent keeps.
-  ::malloc_trim(0);
+  const unsigned page_chunks = object_->has_ledger() ? page_chunks_for(sysfs) : 0;
+  load(std::move(choices), settings, {page_chunks, extras.ring_bytes}, kernel_types);
   find_pools(sysfs.sizes());
   attach();
 }

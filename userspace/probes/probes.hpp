@@ -26,6 +26,7 @@ PageSize size_of_base_pages(std::uint32_t base_pages);
 struct ProbeExtras {
   std::set<std::string_view> names;  // loaded whatever their role
   unsigned ring_bytes = 0;           // where the usual ring is too small
+  hw_trace_filter trace{};
 };
 
 // The probes of some roles that work on this kernel, loaded and attached.

@@ -35,10 +35,10 @@ std::set<std::string_view> trace_probes(const TraceFilter& filter) {
 hw_trace_filter to_kernel(const TraceFilter& filter) {
   constexpr auto kAll = ~std::uint64_t{0};
   hw_trace_filter masks{.nodes = filter.nodes.empty() ? kAll : 0,
-                        .sizes = filter.sizes.empty() ? kAll : 0,
-                        .by_pid = !filter.pids.empty(),
-                        .by_cgroup = !filter.cgroups.empty() || !filter.pods.empty(),
-                        .by_descent = filter.by_descent};
+                        .sizes = filter.sizes.empty() ? kAll : 0};
+  masks.tasks |= filter.pids.empty() ? 0 : HW_BY_PID;
+  masks.tasks |= filter.cgroups.empty() && filter.pods.empty() ? 0 : HW_BY_CGROUP;
+  masks.tasks |= filter.by_descent ? HW_BY_DESCENT : 0;
   for (const NodeId node : filter.nodes) {
     masks.nodes |= std::uint64_t{1} << node;
   }
