@@ -23,8 +23,9 @@ class LateLibrary {
 
 // In a struct that begins with a LateLibrary `library`: a member that points to the function
 // `prefix##name`, with the type that the library's header gives it.
-// NOLINTNEXTLINE(*-macro-usage)
+// NOLINTBEGIN(*-macro-usage, *-macro-parentheses)
 #define HUGEWARD_LATE_FUNCTION(prefix, name) \
   decltype(prefix##name)* name = library.function<decltype(prefix##name)>(#prefix #name)
+// NOLINTEND(*-macro-usage, *-macro-parentheses)
 
 }  // namespace hugeward
