@@ -31,7 +31,12 @@ static __always_inline __u32* find_slot(__u64 page, __u32 size, bool add) {
   const __u32 key = (number / HW_SLOTS_PER_CHUNK * 2 + 1) * (size / 16);
   struct slot_chunk* chunk =
       add ? find_or_add(&page_slots, &key, &kEmptyChunk) : bpf_map_lookup_elem(&page_slots, &key);
-  return chunk ? &chunk->slots[number % HW_SLOTS_PER_CHUNK] : NULL;
+  if (!chunk) {
+    return NULL;
+  }
+  // Or clang 22 adds before it tests, which the verifier refuses.
+  barrier_var(chunk);
+  return &chunk->slots[number % HW_SLOTS_PER_CHUNK];
 }
 
 static __always_inline struct hw_account* account_at(__u32 number) {

@@ -61,5 +61,7 @@ static __always_inline struct spill spill_of(struct vm_area_struct* vma, __u32 l
   if (!wanted || (wanted >> landed & 1)) {
     return (struct spill){};
   }
-  return (struct spill){true, asked, __builtin_popcountll((wanted & -wanted) - 1)};
+  // Volatile, or clang 16 sees a count of trailing zeros, and crashes for want of an instruction.
+  const volatile __u64 below_first = (wanted & -wanted) - 1;
+  return (struct spill){true, asked, __builtin_popcountll(below_first)};
 }
