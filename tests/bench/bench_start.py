@@ -11,7 +11,8 @@ def attach_cost(start):
     for _ in range(4):
         process = start()
         costs.append(spent(process))
-        process.stop()
+        # bpftrace misses a SIGTERM that comes just after it has attached.
+        process.kill()
     return max(costs[1:])
 
 
