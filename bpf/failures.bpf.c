@@ -166,11 +166,10 @@ __noinline bool explain_verdict(struct hw_refusal* refusal, struct vm_area_struc
                                 __u64 address, __u32 verdict) {
   const __u64 index = page_index(vma, address, refusal->size);
   const __u64 length = vma->vm_file->f_inode->i_size;
-  if (verdict & VM_FAULT_OOM) {
-    return false;
-  }
   if (verdict & VM_FAULT_POISON) {
     refusal->cause = HW_CAUSE_HARDWARE_POISON;
+  } else if (verdict & VM_FAULT_OOM) {
+    refusal->cause = cause_of_no_memory(refusal);
   } else if (!is_shared(vma) && (__u64)BPF_CORE_READ(vma, vm_private_data) & HPAGE_RESV_UNMAPPED) {
     // The parent could get no copy either, and took the page away from its child.
     refusal->cause = HW_CAUSE_COPY_ON_WRITE;
@@ -178,8 +177,11 @@ __noinline bool explain_verdict(struct hw_refusal* refusal, struct vm_area_struc
     refusal->cause = HW_CAUSE_PAST_END_OF_FILE;
     refusal->bound_limit = length;
     refusal->bound_used = bytes_of(refusal, index);
+  } else {
+    // Under userfaultfd the kernel takes no page for a fault: it asks the process for one.
+    return vma->vm_flags & VM_UFFD_MISSING;
   }
-  return refusal->cause != HW_CAUSE_UNKNOWN;
+  return true;
 }
 
 __noinline void explain_allocation(struct hw_refusal* refusal, struct vm_area_struct* vma,

@@ -12,7 +12,7 @@ __hidden int refuse_promise(struct inode* inode, __u64 from, __u64 to, __u64 fla
 
 __hidden void describe_page(struct hw_refusal* refusal, struct vm_area_struct* vma);
 
-// Returns false unless the fault would have failed with any number of pages to spare.
+// Returns true, with any cause that it knows, if no free page would have saved the fault.
 __hidden bool explain_verdict(struct hw_refusal* refusal, struct vm_area_struct* vma, __u64 address,
                               __u32 verdict);
 

@@ -14,6 +14,7 @@
 
 #define VM_WRITE 0x2UL
 #define VM_MAYSHARE 0x80UL
+#define VM_UFFD_MISSING 0x200UL
 #define VM_NORESERVE 0x200000UL
 #define VM_HUGETLB 0x400000UL
 #define VM_FAULT_OOM 0x1U
@@ -385,7 +386,7 @@ static __always_inline bool is_exclusive(__u64 flags) {
 }
 
 static __always_inline __u32 size_of_page(__u64 page) {
-  const struct folio* folio = (struct folio*)page;
+  struct folio* folio = (struct folio*)page;
   return 1U << (HAS_FIELD(struct folio, _folio_order) ? BPF_CORE_READ(folio, _folio_order)
                                                       : BPF_CORE_READ(folio, _flags_1) & 0xff);
 }
@@ -394,7 +395,7 @@ static __always_inline struct cgroup_subsys_state* charged_css(__u64 page) {
   if (HAS_FIELD(struct folio, _hugetlb_cgroup)) {
     return BPF_CORE_READ((struct folio*)page, _hugetlb_cgroup);
   }
-  const struct page* third = (struct page*)(page + page_stride(2));
+  struct page* third = (struct page*)(page + page_stride(2));
   return (struct cgroup_subsys_state*)BPF_CORE_READ(third, private);
 }
 

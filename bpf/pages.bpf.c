@@ -121,7 +121,7 @@ int BPF_PROG(fault_ended, void* mm, struct vm_area_struct* vma, __u64 address, _
     struct hw_refusal refusal;
     describe_page(&refusal, vma);
     if (!explain_verdict(&refusal, vma, address, verdict)) {
-      explain_allocation(&refusal, vma, address, verdict & VM_FAULT_OOM);
+      explain_allocation(&refusal, vma, address, false);
     }
     report_fault(&refusal, flags, verdict);
   }

@@ -10,9 +10,6 @@ _Static_assert((HW_TRACE_SLOTS & (HW_TRACE_SLOTS - 1)) == 0, "no power of two");
 // The summary comes from these, so it is right even where events are lost.
 struct hw_trace_counts counts SEC(".data.counts");
 
-// For the object that is linked without trace_filter.bpf.c.
-__weak bool is_chosen_task(void) { return true; }
-
 static __always_inline __u32 latency_bucket(__u64 nanoseconds) {
   __u64 smeared = nanoseconds / 1000 >> 1;
   for (int shift = 1; shift < 64; shift *= 2) {
@@ -94,6 +91,7 @@ int BPF_PROG(trace_fault_start, void* mm, struct vm_area_struct* vma) {
   struct hw_traced_task* task = current_traced_task(BPF_LOCAL_STORAGE_GET_F_CREATE);
   if (task) {
     task->fault_node = HW_NO_NODE;
+    task->no_page.size = 0;
     task->fault_began_ns = bpf_ktime_get_ns();
   } else {
     count_lost_event();
@@ -101,15 +99,13 @@ int BPF_PROG(trace_fault_start, void* mm, struct vm_area_struct* vma) {
   return 0;
 }
 
-static __always_inline void trace_refused_fault(struct vm_area_struct* vma, __u64 address,
+static __always_inline void trace_refused_fault(const struct hw_traced_task* task,
+                                                struct vm_area_struct* vma, __u64 address,
                                                 __u32 flags, __u32 verdict) {
   struct hw_refusal refusal;
   describe_page(&refusal, vma);
-  if (!explain_verdict(&refusal, vma, address, verdict)) {
-    const struct hw_traced_task* task = current_traced_task(0);
-    if (task && task->no_page.size) {
-      refusal = task->no_page;
-    }
+  if (!explain_verdict(&refusal, vma, address, verdict) && task->no_page.size) {
+    refusal = task->no_page;
   }
   report_fault(&refusal, flags, verdict);
 }
@@ -126,20 +122,19 @@ static __always_inline void trace_served_fault(__u32 size, int node, __u64 began
 SEC("fexit")
 int BPF_PROG(trace_fault_end, void* mm, struct vm_area_struct* vma, __u64 address, __u32 flags,
              __u32 verdict) {
-  const __u32 size = size_of_mapping(vma);
-  const bool refused = verdict & VM_FAULT_REFUSED;
-  if (refused && traces_task(size) && traces_request(HW_TRACE_FAILURE, vma)) {
-    trace_refused_fault(vma, address, flags, verdict);
-  }
   struct hw_traced_task* task = current_traced_task(0);
-  if (!task) {
+  // Without its start, a fault did not pass the filter, or is older than the trace.
+  const __u64 began = task ? __sync_lock_test_and_set(&task->fault_began_ns, 0) : 0;
+  if (!task || !began || !state.tracing) {
     return 0;
   }
-  if (!refused && task->fault_began_ns && state.tracing) {
-    trace_served_fault(size, task->fault_node, task->fault_began_ns);
+  if (verdict & VM_FAULT_REFUSED) {
+    if (traces_request(HW_TRACE_FAILURE, vma)) {
+      trace_refused_fault(task, vma, address, flags, verdict);
+    }
+  } else if (traces_kind(HW_TRACE_FAULT)) {
+    trace_served_fault(size_of_mapping(vma), task->fault_node, began);
   }
-  task->fault_began_ns = 0;
-  task->no_page.size = 0;
   return 0;
 }
 
@@ -163,7 +158,7 @@ static __always_inline void trace_no_page(struct vm_area_struct* vma, __u64 addr
     report_fallocate(&refusal, error);
     return;
   }
-  struct hw_traced_task* task = current_traced_task(BPF_LOCAL_STORAGE_GET_F_CREATE);
+  struct hw_traced_task* task = current_traced_task(0);
   if (task) {
     task->no_page = refusal;
   }

@@ -25,16 +25,16 @@ static __always_inline bool in_traced_cgroup(void) {
 
 __noinline bool is_chosen_task(void) {
   const __u32 pid = current_pid();
-  if ((settings.trace.tasks & HW_BY_PID) && !bpf_map_lookup_elem(&traced_pids, &pid)) {
+  if ((FILTER.tasks & HW_BY_PID) && !bpf_map_lookup_elem(&traced_pids, &pid)) {
     return false;
   }
-  if (settings.trace.tasks & HW_BY_DESCENT) {
+  if (FILTER.tasks & HW_BY_DESCENT) {
     const struct hw_traced_task* task = current_traced_task(0);
     if (!task || !task->followed) {
       return false;
     }
   }
-  return !(settings.trace.tasks & HW_BY_CGROUP) || in_traced_cgroup();
+  return !(FILTER.tasks & HW_BY_CGROUP) || in_traced_cgroup();
 }
 
 // It fires for threads too, and before the child has run.

@@ -4,6 +4,10 @@
 #include "cgroups.h"
 #include "hugeward/trace.h"
 
+#ifndef FILTER
+#define FILTER settings.trace
+#endif
+
 struct {
   __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
   __uint(map_flags, BPF_F_NO_PREALLOC);
@@ -24,15 +28,14 @@ __hidden bool is_chosen_task(void);
 
 // Whether the current task passes the filter for pages of this size.
 static __always_inline bool traces_task(__u32 size) {
-  return (settings.trace.sizes & size) && state.tracing &&
-         (!settings.trace.tasks || is_chosen_task());
+  return (FILTER.sizes & size) && state.tracing && (!FILTER.tasks || is_chosen_task());
 }
 
 static __always_inline bool traces_kind(enum hw_trace_kind kind) {
-  return settings.trace.kinds >> kind & 1;
+  return FILTER.kinds >> kind & 1;
 }
 
-// Only then is an event without a node wanted.
-static __always_inline bool traces_all_nodes(void) { return settings.trace.nodes == ~0ULL; }
+// An event without a node is wanted only if no nodes were chosen.
+static __always_inline bool traces_all_nodes(void) { return FILTER.nodes == ~0ULL; }
 
-static __always_inline bool traces_nodes(__u64 nodes) { return settings.trace.nodes & nodes; }
+static __always_inline bool traces_nodes(__u64 nodes) { return FILTER.nodes & nodes; }

@@ -25,6 +25,9 @@ struct hw_trace_filter {
   __u32 tasks;  // hw_task_choice bits
 };
 
+#define HW_NO_FILTER \
+  { .nodes = ~0ULL, .sizes = ~0ULL, .kinds = (1U << HW_TRACE_KINDS) - 1, .tasks = 0 }
+
 enum { HW_NO_NODE = -1, HW_LATENCY_BUCKETS = 32, HW_MOST_TRACED = 1024 };
 
 // Kept with each task, and gone with it.

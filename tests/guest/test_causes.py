@@ -125,6 +125,29 @@ def test_a_mapped_file_is_truncated(machine, load):
                    "no shortage")
 
 
+def test_an_empty_pool_is_not_blamed_for_what_userfaultfd_refuses(machine, load):
+    machine.set_pool({0: 0, 1: 0})
+    process = load()
+    mapping = process.map(1, noreserve=True)
+    process.call("userfault", mapping.number)
+    mapping.crash()
+    assert_refusal(failure(pid=process.pid), "unknown", "SIGBUS")
+
+
+def test_a_full_cgroup_has_no_room_for_a_page_table(machine, load):
+    process = load()
+    Path(f"/proc/{process.pid}/oom_score_adj").write_text("-1000")
+    # Each GiB has a table of its own.
+    mapping = process.map(1024, noreserve=True).touch(1, first=0)
+    full = machine.cgroup("full", memory_max=0)
+    full.add(process.pid)
+    process.send("touch", mapping.number, first=512, count=1)
+    record = failure(pid=process.pid)
+    full.set(memory_max=1 << 30)
+    process.reply()
+    assert_refusal(record, "memory_limit", "none", "/full uses 0", "the tables that map it")
+
+
 def test_a_mount_has_a_quota(machine, load):
     process = load()
     with pytest.raises(OSError, match="ENOMEM"):

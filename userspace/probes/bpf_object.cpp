@@ -14,8 +14,8 @@
 #include "model/text.hpp"
 #include "observer.skel.h"
 #include "probes/hook_by_id.hpp"
-#include "task_tracer.skel.h"
 #include "tracer.skel.h"
+#include "unfiltered_tracer.skel.h"
 
 namespace hugeward {
 namespace {
@@ -40,8 +40,8 @@ const void* elf_bytes(Skeleton skeleton, std::size_t& size) {
       return guardian_bpf__elf_bytes(&size);
     case Skeleton::tracer:
       return tracer_bpf__elf_bytes(&size);
-    case Skeleton::task_tracer:
-      return task_tracer_bpf__elf_bytes(&size);
+    case Skeleton::unfiltered_tracer:
+      return unfiltered_tracer_bpf__elf_bytes(&size);
     default:
       return observer_bpf__elf_bytes(&size);
   }

@@ -25,7 +25,7 @@ struct ProgramChoice {
 void check_bpf_is_allowed();
 
 // The embedded objects, as bpf/CMakeLists.txt links them.
-enum class Skeleton : std::uint8_t { observer, guardian, tracer, task_tracer };
+enum class Skeleton : std::uint8_t { observer, guardian, tracer, unfiltered_tracer };
 
 struct MapSizes {
   unsigned page_chunks = 1;

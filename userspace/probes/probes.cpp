@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "host/hugetlb_memfd.hpp"
 #include "hugeward/events.h"
@@ -42,7 +43,9 @@ Skeleton skeleton_for(const std::set<Role>& roles, const ProbeExtras& extras) {
     });
   };
   if (needs(Role::trace)) {
-    return extras.trace.tasks == 0 ? Skeleton::tracer : Skeleton::task_tracer;
+    const hw_trace_filter none = HW_NO_FILTER;
+    return std::memcmp(&extras.trace, &none, sizeof(none)) == 0 ? Skeleton::unfiltered_tracer
+                                                                : Skeleton::tracer;
   }
   return needs(Role::guard) ? Skeleton::guardian : Skeleton::observer;
 }

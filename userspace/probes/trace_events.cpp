@@ -21,7 +21,7 @@ std::set<std::string_view> trace_probes(const TraceFilter& filter) {
     }
   };
   need("trace-mapping", {mapping, failure});
-  need("trace-fault-start", {fault});
+  need("trace-fault-start", {fault, failure});
   need("trace-fault-end", {fault, failure});
   need("trace-charge", {fault, charge, spill, failure});
   need("trace-free", {free});

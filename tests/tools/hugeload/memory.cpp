@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <linux/mempolicy.h>
+#include <linux/userfaultfd.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/statfs.h>
@@ -161,6 +163,17 @@ Reply advise(const Command& command) {
   return {};
 }
 
+Reply refuse_missing_pages(const Command& command) {
+  const Pages pages = range(command);
+  const auto fd = static_cast<int>(check(syscall(SYS_userfaultfd, 0)));
+  uffdio_api api{.api = UFFD_API, .features = UFFD_FEATURE_SIGBUS};
+  check(ioctl(fd, UFFDIO_API, &api));
+  uffdio_register request{.range = {reinterpret_cast<std::uintptr_t>(pages.start), pages.bytes()},
+                          .mode = UFFDIO_REGISTER_MODE_MISSING};
+  check(ioctl(fd, UFFDIO_REGISTER, &request));
+  return {};
+}
+
 Reply bind_pages(const Command& command) {
   const Pages pages = range(command);
   const int mode = policy_mode(command.word(1));
@@ -204,6 +217,7 @@ std::vector<Verb> memory_verbs() {
       {"populate MAPPING RANGE      MADV_POPULATE_WRITE", advise<MADV_POPULATE_WRITE>},
       {"discard MAPPING RANGE       MADV_DONTNEED", advise<MADV_DONTNEED>},
       {"poison MAPPING RANGE        MADV_HWPOISON", advise<MADV_HWPOISON>},
+      {"userfault MAPPING RANGE     a missing page is SIGBUS", refuse_missing_pages},
       {"mbind MAPPING MODE [NODES] RANGE [move]", bind_pages},
       {"nodes MAPPING RANGE         -> nodes=0,0,1,- with - for no page", list_nodes},
   };
