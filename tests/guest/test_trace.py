@@ -3,7 +3,6 @@
 import collections
 import contextlib
 import fcntl
-import json
 import os
 import signal
 
