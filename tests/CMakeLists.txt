@@ -22,6 +22,9 @@ foreach(tool IN LISTS tools)
   file(GLOB sources CONFIGURE_DEPENDS tools/${name}.cpp tools/${name}/*.cpp)
   if(sources)
     add_executable(${name} ${sources})
+    # A sanitizer's own memory would disturb the tests of limits.
+    target_compile_options(${name} PRIVATE -fno-sanitize=all)
+    target_link_options(${name} PRIVATE -fno-sanitize=all)
   endif()
 endforeach()
 
