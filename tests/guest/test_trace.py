@@ -4,7 +4,9 @@ import collections
 import contextlib
 import fcntl
 import os
+import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -127,6 +129,38 @@ def test_ends_by_itself_and_whatever_its_reader_does(machine, load):
         blocked.ready()
         load().repeat(200, "map", 1, noreserve=True)
         blocked.interrupt()
+
+
+def skipped_runs(process):
+    texts = []
+    for path in Path(f"/proc/{process.pid}/fdinfo").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            texts.append(path.read_text())
+    return sum(map(int, re.findall(r"recursion_misses:\s*(\d+)", "".join(texts))))
+
+
+def test_hooks_that_a_preemptible_kernel_skips_are_lost_events(machine, agent, load, wait_until):
+    mode = Path("/sys/kernel/debug/sched/preempt")
+    machine.defer(mode.write_text, re.search(r"\((\w+)\)", mode.read_text())[1])
+    mode.write_text("full")
+    watcher = agent()
+    # Nothing passes this filter, so no event is lost for want of room.
+    trace = Trace(machine, "--json", "--kind=mapping", "--page-size=1Gi").ready()
+    rivals = [load(node=0) for _ in range(3)]
+
+    def both_were_skipped():
+        for rival in rivals:
+            rival.send("cycle-promises", 1, rounds=500)
+        for rival in rivals:
+            rival.reply()
+        return skipped_runs(trace.process) and skipped_runs(watcher)
+
+    wait_until(both_were_skipped, "the kernel had skipped hooks of both")
+    skipped = skipped_runs(trace.process)
+    events, summary = trace.events()
+    assert summary["events_lost"] == tally(events, "event")["lost",] == skipped
+    wait_until(lambda: watcher.metrics().value("events_lost_total") == skipped_runs(watcher),
+               "the agent had counted its own")
 
 
 def test_a_race_that_the_hold_loses_is_no_failure(machine, load):

@@ -136,6 +136,7 @@ std::vector<TraceEvent> Tracer::drain() {
   }
   if (ended_ || snapshot_.time >= next_count_) {
     add_repeats(events);
+    probes_.count_skipped_runs();
   }
   if (snapshot_.time >= next_tidy_) {
     tidy_up();
@@ -213,7 +214,7 @@ const Snapshot& Tracer::surroundings(const Failure& failure) {
 }
 
 std::int64_t Tracer::events_lost() const {
-  return static_cast<std::int64_t>(std::atomic_ref(probes_.state().events_lost).load());
+  return static_cast<std::int64_t>(probes_.events_lost());
 }
 
 TraceSummary Tracer::summary() const {

@@ -129,7 +129,10 @@ bool Tracing::took(hw_change change) {
 
 // Makes up for events that were lost, and on a resync for those that have no probe here.
 void Tracing::recover(bool resync, Instant now) {
-  const std::uint64_t lost = std::atomic_ref(probes_.state().events_lost).load();
+  if (resync) {
+    probes_.count_skipped_runs();
+  }
+  const std::uint64_t lost = probes_.events_lost();
   const std::uint64_t newly_lost = lost - std::exchange(events_lost_, lost);
   host_.counters.events_lost += static_cast<std::int64_t>(newly_lost);
   if (newly_lost > 0 || (resync && !probes_.gaps().empty())) {

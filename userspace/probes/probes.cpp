@@ -1,8 +1,10 @@
 #include "probes/probes.hpp"
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstring>
 
@@ -197,6 +199,23 @@ std::map<std::string, bool> Probes::attached() const {
     states.emplace(name, false);
   }
   return states;
+}
+
+std::uint64_t Probes::events_lost() const {
+  return std::atomic_ref(state().events_lost).load() + skipped_runs_;
+}
+
+void Probes::count_skipped_runs() {
+  std::uint64_t skipped = 0;
+  for (const auto& [name, probe] : working_) {
+    bpf_prog_info info{};
+    __u32 size = sizeof(info);
+    if ((probe->role == Role::watch || probe->role == Role::trace) &&
+        bpf_obj_get_info_by_fd(bpf_program__fd(program(name)), &info, &size) == 0) {
+      skipped += info.recursion_misses;
+    }
+  }
+  skipped_runs_ = std::max(skipped_runs_, skipped);
 }
 
 bpf_program* Probes::program(std::string_view probe) const {

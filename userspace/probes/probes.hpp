@@ -54,6 +54,11 @@ class Probes {
     return BpfMap<Key, Value>(map_fd(name));
   }
   hw_state& state() const { return object_->state(); }
+  // Events for which there was no room, and the skipped runs as last counted.
+  std::uint64_t events_lost() const;
+  // A preemptible kernel skips a hook while another task was preempted in it on the same CPU.
+  // Asking takes a system call for each.
+  void count_skipped_runs();
   AccountTable accounts() const { return AccountTable(object_->accounts()); }
 
   // The address of the kernel's record of each pool.
@@ -76,6 +81,7 @@ class Probes {
   std::set<std::string_view> missing_;
   std::vector<Gap> gaps_;
   std::map<PageSize, std::uint64_t> hstates_;
+  std::uint64_t skipped_runs_ = 0;
 };
 
 }  // namespace hugeward

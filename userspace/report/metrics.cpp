@@ -94,7 +94,7 @@ struct Metrics::Families {
                   "Time during which some task waited for memory."};
   Family probe_attached{"hugeward_probe_attached", kGauge, "1 if a BPF probe is attached, else 0."};
   Family events_lost{"hugeward_events_lost_total", kCounter,
-                     "Events that the kernel had no room to record."};
+                     "Events that the kernel had no room to record, or whose hook it skipped."};
   Family build_info{"hugeward_build_info", kGauge, "Always 1; the label is the release."};
   WorkloadMetrics workloads;
   EnforcementMetrics enforcement;

@@ -106,7 +106,7 @@ std::string why_text(const HistoryReport& history, const Suspect& suspect, const
   }
   if (history.missed > 0) {
     paragraphs.push_back(style.paragraph(fmt::format(
-        "{} older or lost events are not shown; hugeward_failures_total counts every failure.",
+        "{} older or lost events are not shown; hugeward_failures_total has the totals.",
         history.missed)));
   }
   return fmt::to_string(fmt::join(paragraphs, "\n"));
