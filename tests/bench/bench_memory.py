@@ -3,7 +3,7 @@
 import re
 
 from harness import Agent, Load, Machine, MiB
-from meter import add_pods, descriptors, row
+from meter import add_pods, row
 
 # 6.1 reports the most that a map could take, not what it has.
 KERNEL = "6.12"
@@ -13,7 +13,7 @@ PODS, PAGES_EACH = 250, 4
 
 def map_bytes(agent):
     maps = {re.search(r"map_id:\s*(\d+)", text)[1]: int(re.search(r"memlock:\s*(\d+)", text)[1])
-            for text in descriptors(agent) if "map_type" in text}
+            for text in agent.descriptors() if "map_type" in text}
     return sum(maps.values())
 
 

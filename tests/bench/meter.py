@@ -62,19 +62,10 @@ def resident(process):
     return int(re.search(r"VmRSS:\s*(\d+)", status)[1]) * 1024
 
 
-def descriptors(process):
-    """What the kernel says of each file that it has open."""
-    texts = []
-    for path in Path(f"/proc/{process.pid}/fdinfo").glob("*"):
-        with contextlib.suppress(FileNotFoundError):
-            texts.append(path.read_text())
-    return texts
-
-
 def start_bpftrace(machine):
     probes = len(re.findall(r"^k(?:ret)?func:", BASELINE.read_text(), re.MULTILINE))
     process = machine.spawn("bpftrace", BASELINE)
-    process.wait_until(lambda: sum("link_type" in text for text in descriptors(process)) == probes,
+    process.wait_until(lambda: sum("link_type" in text for text in process.descriptors()) == probes,
                        "it had attached")
     return process
 

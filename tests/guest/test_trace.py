@@ -132,11 +132,7 @@ def test_ends_by_itself_and_whatever_its_reader_does(machine, load):
 
 
 def skipped_runs(process):
-    texts = []
-    for path in Path(f"/proc/{process.pid}/fdinfo").iterdir():
-        with contextlib.suppress(FileNotFoundError):
-            texts.append(path.read_text())
-    return sum(map(int, re.findall(r"recursion_misses:\s*(\d+)", "".join(texts))))
+    return sum(map(int, re.findall(r"recursion_misses:\s*(\d+)", "".join(process.descriptors()))))
 
 
 def test_hooks_that_a_preemptible_kernel_skips_are_lost_events(machine, agent, load, wait_until):

@@ -1,5 +1,6 @@
 """Running programs, and waiting for what they do."""
 
+import contextlib
 import http.client
 import os
 import signal
@@ -85,6 +86,14 @@ class Process:
     @property
     def running(self):
         return self.popen.poll() is None
+
+    def descriptors(self):
+        """What the kernel says of each file that it has open."""
+        texts = []
+        for path in Path(f"/proc/{self.pid}/fdinfo").glob("*"):
+            with contextlib.suppress(FileNotFoundError):
+                texts.append(path.read_text())
+        return texts
 
     def signal(self, number):
         self.popen.send_signal(number)
