@@ -140,9 +140,8 @@ std::string why_text(const Failure& failure, const Snapshot& snapshot) {
     case Cause::memory_limit:
       return fmt::format(
           "{} uses {} of its memory.max of {}, which leaves no room for a {} page or for the "
-          "tables "
-          "that map it; raise memory.max, with memory_hugetlb_accounting by the hugepages that it "
-          "needs",
+          "tables that map it; raise memory.max, with memory_hugetlb_accounting by the hugepages "
+          "that it needs",
           bounding_cgroup(failure), phrase::amount(bound.used), phrase::amount(bound.limit),
           size.name());
     case Cause::copy_on_write:

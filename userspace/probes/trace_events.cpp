@@ -33,9 +33,9 @@ std::set<std::string_view> trace_probes(const TraceFilter& filter) {
 }
 
 hw_trace_filter to_kernel(const TraceFilter& filter) {
-  constexpr auto kAll = ~std::uint64_t{0};
-  hw_trace_filter masks{.nodes = filter.nodes.empty() ? kAll : 0,
-                        .sizes = filter.sizes.empty() ? kAll : 0};
+  hw_trace_filter masks = HW_NO_FILTER;
+  masks.nodes = filter.nodes.empty() ? masks.nodes : 0;
+  masks.sizes = filter.sizes.empty() ? masks.sizes : 0;
   masks.tasks |= filter.pids.empty() ? 0 : HW_BY_PID;
   masks.tasks |= filter.cgroups.empty() && filter.pods.empty() ? 0 : HW_BY_CGROUP;
   masks.tasks |= filter.by_descent ? HW_BY_DESCENT : 0;
@@ -46,7 +46,7 @@ hw_trace_filter to_kernel(const TraceFilter& filter) {
     masks.sizes |= base_pages_of(size);
   }
   for (const TraceKind kind : kTraceKinds) {
-    masks.kinds |= filter.wants(kind) ? 1U << static_cast<unsigned>(kind) : 0;
+    masks.kinds &= filter.wants(kind) ? ~0U : ~(1U << static_cast<unsigned>(kind));
   }
   return masks;
 }
