@@ -134,7 +134,7 @@ def test_an_empty_pool_is_not_blamed_for_what_userfaultfd_refuses(machine, load)
     assert_refusal(failure(pid=process.pid), "unknown", "SIGBUS")
 
 
-def test_a_full_cgroup_has_no_room_for_a_page_table(machine, load):
+def test_a_full_cgroup_has_no_room_for_a_page_table(machine, load, watcher):
     process = load()
     Path(f"/proc/{process.pid}/oom_score_adj").write_text("-1000")
     # Each GiB has a table of its own.
@@ -143,6 +143,7 @@ def test_a_full_cgroup_has_no_room_for_a_page_table(machine, load):
     full.add(process.pid)
     process.send("touch", mapping.number, first=512, count=1)
     record = failure(pid=process.pid)
+    assert_says(watcher.wait_for("fault_stalled"), f"pid {process.pid}")
     full.set(memory_max=1 << 30)
     process.reply()
     assert_refusal(record, "memory_limit", "none", "/full uses 0", "the tables that map it")
