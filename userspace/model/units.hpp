@@ -4,6 +4,7 @@
 #include <chrono>
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <string>
 
 namespace hugeward {
@@ -16,6 +17,8 @@ using Pages = std::int64_t;
 using Clock = std::chrono::steady_clock;
 using Instant = Clock::time_point;
 using WallTime = std::chrono::system_clock::time_point;
+// Tells the time. Code that takes one can be tested on a clock that the test moves.
+using Now = std::function<Instant()>;
 
 // The kubelet's canonical binary form: "0", "1025", "1536Mi", "2Gi".
 std::string binary_quantity(Bytes bytes);
