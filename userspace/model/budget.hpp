@@ -11,11 +11,12 @@
 
 namespace hugeward {
 
-// What is set aside of one page size. It can exceed capacity; `problems` then says so.
+// The pages of one size that are set aside for host daemons. If that is more than the pool has,
+// Budget::problems says so.
 struct Reservation {
   Pages system = 0;
   Pages kube = 0;
-  Pages total = 0;  // system + kube, or the nodes' sum where only that is given
+  Pages total = 0;  // system + kube, or the sum of by_node if neither is given
   std::map<NodeId, Pages> by_node;
 
   Pages on(NodeId node) const { return by_node.contains(node) ? by_node.at(node) : 0; }
@@ -39,8 +40,9 @@ struct ConfigProblem {
   bool operator==(const ConfigProblem&) const = default;
 };
 
+// All reservations, and what is wrong with the settings that they come from.
 struct Budget {
-  std::map<PageSize, Reservation> reservations;  // sizes without one may be absent
+  std::map<PageSize, Reservation> reservations;  // a size with no reservation may be absent
   LimitTargets targets;
   std::vector<ConfigProblem> problems;
   bool complete = true;  // false while some of the settings cannot be read
@@ -60,23 +62,23 @@ constexpr Pages allocatable(Pages capacity, Pages reserved) {
   return capacity > reserved ? capacity - reserved : 0;
 }
 
-// One node and size in the checkpoint of a Static Memory Manager.
+// What the checkpoint of the kubelet's Static Memory Manager says about one NUMA node and size.
 struct MemoryManagerPool {
   NodeId node = 0;
   PageSize size;
   Pages total = 0;
   Pages reserved = 0;
-  Pages assigned = 0;  // to pods; the checkpoint's own word for it is "reserved"
+  Pages assigned = 0;  // given to pods; the checkpoint calls this "reserved"
   Pages free = 0;
 
   bool operator==(const MemoryManagerPool&) const = default;
 };
 
-// What is known of a running kubelet beyond its reservations.
+// What we know about a running kubelet, apart from its reservations.
 struct KubeletState {
   std::vector<MemoryManagerPool> memory_manager;   // empty under the None policy
   std::vector<ConfigProblem> checkpoint_problems;  // why its next start would fail
-  std::map<PageSize, Pages> capacity_at_start;     // where that can be told
+  std::map<PageSize, Pages> capacity_at_start;     // pool sizes that it started with, if known
 
   bool operator==(const KubeletState&) const = default;
 };

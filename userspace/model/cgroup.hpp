@@ -11,16 +11,16 @@ namespace hugeward {
 
 // A cgroup's own hugetlb limits for one size. Absent means unlimited.
 struct Limits {
-  std::optional<Pages> touch;  // max
-  std::optional<Pages> map;    // rsvd.max
+  std::optional<Pages> touch;  // `max`, checked when a page is first touched
+  std::optional<Pages> map;    // `rsvd.max`, checked by mmap
 
   bool operator==(const Limits&) const = default;
 };
 
 // What the kernel has charged to a cgroup and its descendants.
 struct Charges {
-  Pages used = 0;       // current
-  Pages committed = 0;  // rsvd.current
+  Pages used = 0;       // `current`
+  Pages committed = 0;  // `rsvd.current`: all mapped pages, touched or not
 
   bool operator==(const Charges&) const = default;
 };
@@ -37,7 +37,7 @@ struct CgroupMemory {
 
 struct Cgroup {
   std::map<PageSize, Limits> limits;  // empty where the hugetlb controller is off
-  // Read for the groups' roots, and for cgroups with a limit and a promise below them.
+  // Read only for each group's top cgroup, and for limited cgroups that contain a promise.
   std::map<PageSize, Charges> charges;
   std::optional<CgroupMemory> memory;  // read for the reserved cgroups
 
@@ -46,7 +46,7 @@ struct Cgroup {
 
 using Cgroups = std::map<std::string, Cgroup, std::less<>>;
 
-// The limit that binds a cgroup: its own or an ancestor's.
+// The lowest limit on a cgroup or any of its ancestors, and the cgroup that has it.
 struct BindingLimit {
   std::string cgroup;
   Pages pages = 0;

@@ -40,10 +40,10 @@ inline constexpr std::array kActionKinds{kLimitSet, kLimitPutBack, kLimitUndone,
 
 using PagesByPlace = std::map<std::pair<PageSize, NodeId>, Pages>;
 
-// What the agent enforces, or in a dry run would.
+// What the agent enforces. In a dry run, what it would enforce.
 struct Enforcement {
   bool dry_run = false;
-  std::map<Part, bool> in_force;  // of the parts that were asked for
+  std::map<Part, bool> in_force;  // has only the parts that --enforce names
   std::map<ActionKind, std::int64_t> actions;
   std::map<std::pair<PageSize, Group>, Pages> limit_targets;
   PagesByPlace hold_targets;

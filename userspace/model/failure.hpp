@@ -33,7 +33,8 @@ inline constexpr std::array kCauses{
 
 enum class Operation : std::uint8_t { fault, mmap, shmget, fallocate };
 
-// What the process got. MAP_POPULATE gets `none`, and so does a fault that the kernel retries.
+// What the process got back. It is `none` for MAP_POPULATE, which hides the error, and for a fault
+// that the kernel retries.
 enum class Outcome : std::uint8_t { none, sigbus, enomem, enospc, efault };
 
 std::string_view name_of(Cause cause);
@@ -47,7 +48,7 @@ struct Incident {
   Instant last;
   std::int64_t count = 1;
   Process process;
-  std::string cgroup;  // the process's own, at or below the workload's
+  std::string cgroup;  // the process's own cgroup, which may be below the workload's
   WorkloadRef workload;
   PageSize size;
 };
@@ -64,7 +65,7 @@ struct Bound {
   bool on_mapping = false;  // rsvd.max, not max
 };
 
-// A refusal, with the facts as they were in the kernel at that moment.
+// The kernel refused a hugepage. The fields hold the facts as they were at that moment.
 struct Failure : Incident {
   Operation operation = Operation::fault;
   Cause cause = Cause::unknown;
@@ -79,7 +80,7 @@ struct Failure : Incident {
   Bound bound;
 };
 
-// A process asked for a node and got a page from another.
+// A process asked for one NUMA node and got a page from another.
 struct Spill : Incident {
   NodeId wanted = 0;
   NodeId landed = 0;

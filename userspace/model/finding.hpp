@@ -55,7 +55,7 @@ inline constexpr std::array kFindingKinds{
     FindingKind{"degraded", Severity::warning, Scope::machine},
 };
 
-// A misspelt name does not compile.
+// Looks a kind up at compile time, so that a misspelt name does not compile.
 consteval FindingKind finding_kind(std::string_view name) {
   std::size_t index = 0;
   while (kFindingKinds.at(index).name != name) {
@@ -64,13 +64,14 @@ consteval FindingKind finding_kind(std::string_view name) {
   return kFindingKinds.at(index);
 }
 
-// Kind, nodes, size and subject identify a finding; its words may change while it stands.
+// A problem that the machine has now. Its kind, nodes, size and subject identify it. The message
+// and advice may change while it is active.
 struct Finding {
   FindingKind kind;
   NodeSet nodes;  // empty for the machine as a whole
   std::optional<PageSize> size;
-  std::string subject;  // a cgroup or source, where a kind can stand several times
-  std::string message;  // printable, like the advice
+  std::string subject;  // the cgroup or source, if several findings of one kind can be active
+  std::string message;  // already passed through printable(), like the advice
   std::string advice;
 
   bool operator==(const Finding&) const = default;

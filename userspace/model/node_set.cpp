@@ -9,7 +9,7 @@
 namespace hugeward {
 namespace {
 
-// The most CPUs that Linux can be built for; it has fewer nodes.
+// The most CPUs that Linux supports. Its limit on NUMA nodes is lower.
 constexpr NodeId kIdLimit = 8192;
 
 }  // namespace

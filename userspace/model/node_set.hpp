@@ -18,7 +18,7 @@ class NodeSet {
   NodeSet() = default;
   NodeSet(std::initializer_list<NodeId> nodes);
 
-  // The kernel's list form, "0-2,5", which CPU lists have too.
+  // Parses the kernel's list format, "0-2,5". CPU lists use it too.
   static std::optional<NodeSet> parse(std::string_view list);
   static NodeSet from_mask(std::uint64_t mask);
 

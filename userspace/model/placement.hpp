@@ -4,7 +4,7 @@
 
 namespace hugeward {
 
-// The nodes that a process may take a mapping's pages from, and what excludes the others.
+// The NUMA nodes that a mapping's pages may come from, and what rules the other nodes out.
 struct Placement {
   NodeSet allowed;
   bool by_cpuset = false;

@@ -10,14 +10,16 @@
 
 namespace hugeward {
 
-// One node's share of a pool. The groups' use adds up to capacity + surplus - free.
+// One NUMA node's share of a pool. `used` adds up to capacity + surplus - free.
 struct NodePool {
   NodeId node = 0;
   Pages capacity = 0;
   Pages surplus = 0;
-  Pages free = 0;  // as the kernel counts it: promised pages are among them
+  Pages free = 0;  // includes promised pages, as the kernel's count does
   ByGroup<Pages> used;
-  Pages owners_touched_for_pods = 0;  // in `used`, but no part of the owners' claim
+  // Pages that a host daemon touched first on a pod's behalf, as a switch does with a VM's memory.
+  // They are in `used`, but do not use up the reservation.
+  Pages owners_touched_for_pods = 0;
 
   Pages total_used() const { return capacity + surplus - free; }
   bool operator==(const NodePool&) const = default;
@@ -35,7 +37,7 @@ struct ShortRequest {
 // All hugepages of one size.
 struct Pool {
   PageSize size;
-  std::vector<NodePool> nodes;  // those with memory, ascending
+  std::vector<NodePool> nodes;  // the NUMA nodes that have memory, ascending
   Pages promised = 0;
   Pages overcommit = 0;  // the most surplus pages that the kernel may add
   std::vector<ShortRequest> short_requests;

@@ -41,7 +41,7 @@ std::optional<Scale> scale_of(std::string_view suffix) {
   }
   suffix.remove_prefix(suffix.substr(1).starts_with('+') && suffix.substr(2, 1) != "-" ? 2 : 1);
   const auto exponent = parse_integer(suffix);
-  // Past this, every amount is either the least or the largest.
+  // A larger exponent changes nothing, because the amount has reached its minimum or maximum.
   constexpr std::int64_t kBound = 2 * kLongestQuantity;
   return exponent ? std::optional(Scale{.decimal = std::clamp(*exponent, -kBound, kBound)})
                   : std::nullopt;
@@ -75,7 +75,7 @@ __int128 scaled(std::string digits, std::int64_t exponent) {
   return result + (digits.find_first_not_of('0', kept) == std::string::npos ? 0 : 1);
 }
 
-// The kubelet keeps these in an int64, and all others as arbitrary-precision decimals.
+// Whether the kubelet stores this number in an int64 instead of an arbitrary-precision decimal.
 bool is_small_integer(std::string_view integer, std::string_view fraction, Scale scale) {
   integer.remove_prefix(std::min(integer.find_first_not_of('0'), integer.size()));
   const auto digits = std::max<std::int64_t>(std::ssize(integer), 1);

@@ -24,7 +24,7 @@ class Quantity {
   std::int64_t milli() const;
 
   bool whole() const;
-  // Whether the kubelet's AsInt64() succeeds, which depends on the spelling: 1536Mi, not 1.5Gi.
+  // Whether the kubelet's AsInt64() succeeds. It does for 1536Mi, but not for the equal 1.5Gi.
   bool converts_to_int64() const { return converts_to_int64_; }
 
   // Text that parses to the same amount: "1536Mi", "2G", "1500m".
@@ -42,7 +42,8 @@ class Quantity {
   bool converts_to_int64_ = true;
 };
 
-// A size that a user typed: a Quantity with a digit in it that is a whole, non-negative number.
+// Parses a size that a user typed. It must contain a digit, and be a whole number of bytes that is
+// not negative.
 Bytes parse_bytes(std::string_view text);
 
 }  // namespace hugeward

@@ -6,12 +6,12 @@
 
 namespace hugeward {
 
-// One word of printable ASCII that bash and zsh read as exactly these bytes. A shell without
-// $'...' reads a wrong name at worst, and runs nothing.
+// Quotes a name as one word of printable ASCII, which bash and zsh read as exactly these bytes. A
+// shell that lacks $'...' may read a wrong name, but executes no part of it.
 std::string shell_word(std::string_view bytes);
 
-// The same for many paths, with runs of numbered ones as "rtemap_{0..63}". Never a glob, which
-// could match other files.
+// Quotes many paths, and shortens numbered ones to "rtemap_{0..63}". It never writes a glob,
+// because a glob could match other files.
 std::string shell_words(const std::vector<std::string>& paths);
 
 }  // namespace hugeward

@@ -16,7 +16,7 @@
 
 namespace hugeward {
 
-// One workload's pages of one size. No node is listed for one that only asked for pages.
+// One workload's pages of one size. `by_node` is empty if it asked for pages but has none.
 struct Use {
   WorkloadRef workload;
   PageSize size;
@@ -26,8 +26,9 @@ struct Use {
   Pages on(NodeId node) const { return by_node.contains(node) ? by_node.at(node) : 0; }
 };
 
-// Pages that one process has mapped and nobody has touched. A shared file's stand once.
-// What a pool has promised beyond these belongs to files and segments that nobody maps.
+// Pages that one process has mapped but nobody has touched yet. A shared file's pages are listed
+// once, however many processes map it. If the pool's total is higher than the sum of these, the
+// rest belongs to files and segments that no process maps.
 struct Promise {
   Process process;
   std::string cgroup;  // the process's own
@@ -36,7 +37,7 @@ struct Promise {
   Pages pages = 0;
   Placement placement;
   bool charged_elsewhere = false;  // another cgroup mapped the file first
-  bool will_be_touched = true;     // not so for copies that a read-only mapping never makes
+  bool will_be_touched = true;     // false for a read-only private mapping, which makes no copies
 };
 
 // A file or SysV segment that no process has had mapped or open for a minute.
@@ -71,7 +72,7 @@ struct Counters {
 // Everything that is known of the machine at one moment. Every command is a view of it.
 struct Snapshot {
   Instant time;
-  std::vector<NodeMemory> nodes;                  // those with memory, ascending
+  std::vector<NodeMemory> nodes;                  // the NUMA nodes that have memory, ascending
   std::vector<Pool> pools;                        // every size that the kernel offers, ascending
   std::optional<double> memory_pressure_seconds;  // total time that some task waited for memory
 
@@ -82,15 +83,15 @@ struct Snapshot {
   std::vector<Use> uses;  // by cgroup, then size
   std::optional<std::vector<Promise>> promises;
   std::vector<Orphan> orphans;
-  // The groups' roots, the workloads above, cgroups whose max is below their rsvd.max, and the
-  // ancestors of all these, as far as they exist.
+  // Each group's top cgroup, the workloads in `uses` and `promises`, every cgroup whose max is
+  // below its rsvd.max, and all their ancestors. Cgroups that no longer exist are left out.
   Cgroups cgroups;
 
   // Incidents of the last five minutes, oldest first.
   std::vector<Failure> failures;
   std::vector<Spill> spills;
 
-  std::optional<Counters> counters;    // absent where nothing is traced
+  std::optional<Counters> counters;    // absent if nothing is traced
   std::map<std::string, bool> probes;  // which are attached
   std::vector<Gap> gaps;
   std::vector<ConfigProblem> enforcement_problems;

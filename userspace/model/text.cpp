@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kWhiteSpace = " \t\r\n\f\v";
 
-// Controls, surrogates, line separators and the marks that reorder or hide text.
+// False for control characters, surrogates, line separators and marks that reorder or hide text.
 bool is_shown(char32_t point) {
   constexpr std::array<std::pair<char32_t, char32_t>, 8> kHidden{{{0x00, 0x1f},
                                                                   {0x7f, 0x9f},
@@ -71,7 +71,7 @@ std::string printable(std::string_view bytes) { return escape_hidden(bytes, "\\\
 std::string printable_line(std::string_view bytes) { return escape_hidden(bytes, "\\"); }
 
 std::string with_line_feeds(std::string text) {
-  // UTF-16, which the YAML library reads by itself.
+  // A NUL byte means UTF-16. Leave that to the YAML library, which can read it.
   if (text.find('\0') != std::string::npos) {
     return text;
   }

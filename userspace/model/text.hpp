@@ -9,13 +9,14 @@
 namespace hugeward {
 
 // Turns a name of arbitrary bytes into valid UTF-8 that cannot move a cursor or reorder a line.
-// Such bytes become \xNN and a backslash is doubled, so two names never come out alike.
+// Unsafe bytes become \xNN. A backslash is doubled, so that two names never look the same.
 std::string printable(std::string_view bytes);
 
-// The same for a finished sentence, whose names may be printable already: backslashes stay.
+// Like printable(), for a whole sentence. Backslashes are not doubled, because the names in the
+// sentence may be escaped already.
 std::string printable_line(std::string_view bytes);
 
-// Ends each line with a line feed, also where a carriage return alone has.
+// Replaces each lone carriage return with a line feed.
 std::string with_line_feeds(std::string text);
 
 std::string_view trim(std::string_view text);
@@ -26,7 +27,7 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 // The runs of text between white space.
 std::vector<std::string_view> words(std::string_view text);
 
-// A decimal integer and nothing else.
+// Succeeds only if the whole text is a decimal integer.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
 }  // namespace hugeward

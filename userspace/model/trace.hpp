@@ -27,7 +27,7 @@ constexpr std::string_view name_of(TraceKind kind) {
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
-// An event must pass every filter that is not empty. Cgroups and pods are one filter.
+// An event must pass every filter that is set. For cgroups and pods, a match in either is enough.
 struct TraceFilter {
   std::set<TraceKind> kinds;
   std::set<int> pids;
@@ -35,33 +35,33 @@ struct TraceFilter {
   std::vector<std::string> pods;
   NodeSet nodes;
   std::set<PageSize> sizes;
-  bool by_descent = false;  // only what the tracer starts
+  bool by_descent = false;  // only the traced command and its descendants
 
   bool wants(TraceKind kind) const { return kinds.empty() || kinds.contains(kind); }
 };
 
-// Anything but a failure. The process is the one that did it, which need not own the page.
+// Any event other than a failure. `process` is the one that acted, which may not own the page.
 struct PageEvent : Incident {
   TraceKind kind = TraceKind::mapping;
   Pages pages = 1;
   std::optional<NodeId> node;    // where the page is
   std::optional<NodeId> origin;  // the node that a spill wanted, or that a migration left
   std::optional<std::chrono::nanoseconds> latency;
-  std::string_view call;  // that made a mapping
+  std::string_view call;  // the system call that made a mapping
   bool shared = false;
   bool no_promise = false;
   bool asked = false;  // a policy named the node that a spill wanted
 };
 
-// A failure's count is of the repeats since it was last shown.
+// A failure's `count` is the number of repeats since it was last shown.
 using TraceEvent = std::variant<PageEvent, Failure>;
 
-// Counted in the kernel, so events that were lost are in it.
+// These totals are counted in the kernel, so they include events that were lost.
 struct TraceSummary {
   Clock::duration duration{};
   std::map<TraceKind, std::int64_t> events;  // the kinds that were traced
   std::map<Cause, std::int64_t> failures;
-  std::vector<std::int64_t> faults;  // at n, those that took under 2^(n+1) microseconds
+  std::vector<std::int64_t> faults;  // bucket n counts the faults of 2^n to 2^(n+1) microseconds
   std::int64_t events_lost = 0;
 };
 

@@ -13,7 +13,7 @@ namespace hugeward {
 using Bytes = std::int64_t;
 using Pages = std::int64_t;
 
-// Durations are measured on the steady clock. The wall clock may jump and is only ever shown.
+// Durations use the steady clock. The wall clock can jump, so it is only for display.
 using Clock = std::chrono::steady_clock;
 using Instant = Clock::time_point;
 using WallTime = std::chrono::system_clock::time_point;

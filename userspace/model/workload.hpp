@@ -9,7 +9,7 @@
 
 namespace hugeward {
 
-// Who is charged. No critical finding or action may rest on `unknown`.
+// Whom a page is counted for. No critical finding or action may depend on `unknown` pages.
 enum class Group : std::uint8_t { pods, system, kube, other, held, unknown };
 
 inline constexpr std::array kGroups{Group::pods,  Group::system, Group::kube,
@@ -26,11 +26,11 @@ struct ByGroup {
   bool operator==(const ByGroup&) const = default;
 };
 
-// Cgroups go by their path below the hierarchy's mount: "/", "/system.slice/ovs.service".
+// A cgroup is named by its path below the cgroup mount: "/", "/system.slice/ovs.service".
 bool is_within(std::string_view cgroup, std::string_view ancestor);
 std::optional<std::string_view> parent_of(std::string_view cgroup);
 
-// Where each group lives. An empty path means that the machine has no such group.
+// The top cgroup of each group. An empty path means that the machine has no such group.
 struct CgroupLayout {
   static constexpr std::string_view kHeld = "/hugeward.hold";
 
@@ -41,15 +41,17 @@ struct CgroupLayout {
 
   // The group whose cgroup is the nearest ancestor.
   Group group_of(std::string_view cgroup) const;
-  // Owners are the reserved cgroups, and the rest of the host if some reservation names none.
+  // The owners are those whom a reservation is for: the reserved cgroups. If part of the
+  // reservation names no cgroup, the rest of the host is an owner too.
   bool is_owner(Group group) const;
 
   bool operator==(const CgroupLayout&) const = default;
 };
 
-// A pod's container, else a systemd unit, else a cgroup. Names are raw bytes.
+// What pages are reported under: a pod's container, or else a systemd unit, or else a cgroup. Names
+// are raw bytes.
 struct Workload {
-  std::string cgroup;  // of the container or unit itself, whatever it nests below
+  std::string cgroup;  // of the container or unit itself, not of a cgroup nested in it
   Group group = Group::unknown;
   std::string pod_namespace;
   std::string pod;
