@@ -63,7 +63,7 @@ class Agent {
   AgentOptions options_;
   std::function<AgentOptions()> reread_;
   Signals signals_{SIGTERM, SIGINT, SIGHUP};
-  EventLoop loop_;
+  EpollLoop loop_;
   ServiceManager service_manager_;
   HttpServer http_;
   std::optional<ReportSocket> socket_;

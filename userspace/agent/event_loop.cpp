@@ -10,13 +10,13 @@
 
 namespace hugeward {
 
-EventLoop::EventLoop() : epoll_(epoll_create1(EPOLL_CLOEXEC)) {
+EpollLoop::EpollLoop() : epoll_(epoll_create1(EPOLL_CLOEXEC)) {
   if (!epoll_) {
     throw Error("cannot make an epoll set: {}", errno_text());
   }
 }
 
-void EventLoop::watch(int fd, std::uint32_t events, std::function<void()> handler) {
+void EpollLoop::watch(int fd, std::uint32_t events, std::function<void()> handler) {
   epoll_event event{.events = events, .data = {.fd = fd}};
   const int operation = handlers_.contains(fd) ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
   if (epoll_ctl(epoll_.get(), operation, fd, &event) != 0) {
@@ -25,13 +25,13 @@ void EventLoop::watch(int fd, std::uint32_t events, std::function<void()> handle
   handlers_[fd] = std::move(handler);
 }
 
-void EventLoop::forget(int fd) {
+void EpollLoop::forget(int fd) {
   if (handlers_.erase(fd) > 0) {
     epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, fd, nullptr);
   }
 }
 
-void EventLoop::wait(Instant deadline) {
+void EpollLoop::wait(Instant deadline) {
   const Instant now = Clock::now();
   const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(
       std::clamp<Instant>(deadline, now, now + std::chrono::hours(1)) - now);

@@ -12,9 +12,9 @@ namespace hugeward {
 inline constexpr Instant kNever = Instant::max();
 
 // The agent's one epoll set. A handler may be called when its descriptor has nothing after all.
-class EventLoop {
+class EpollLoop {
  public:
-  EventLoop();
+  EpollLoop();
 
   // Watching a descriptor again replaces its events and handler, and rearms EPOLLONESHOT.
   void watch(int fd, std::uint32_t events, std::function<void()> handler);

@@ -133,7 +133,7 @@ struct HttpServer::Callbacks {
   }
 };
 
-HttpServer::HttpServer(EventLoop& loop, TlsSource tls, Handler handler)
+HttpServer::HttpServer(EpollLoop& loop, TlsSource tls, Handler handler)
     : loop_(&loop), tls_(std::move(tls)), handler_(std::move(handler)) {
   const unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | (uses_tls() ? MHD_USE_TLS : 0);
   // clang-format off

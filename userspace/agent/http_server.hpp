@@ -36,7 +36,7 @@ class HttpServer {
  public:
   using Handler = std::function<HttpResponse(const HttpRequest&)>;
 
-  HttpServer(EventLoop& loop, TlsSource tls, Handler handler);
+  HttpServer(EpollLoop& loop, TlsSource tls, Handler handler);
   HttpServer(const HttpServer&) = delete;
   HttpServer(HttpServer&&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
@@ -66,7 +66,7 @@ class HttpServer {
   static void move_to_back(Client& client, std::list<Client>& queue);
   void make_room();
 
-  EventLoop* loop_;
+  EpollLoop* loop_;
   TlsSource tls_;
   Handler handler_;
   // Apart, so that connections which never ask for anything cannot push Prometheus's out.

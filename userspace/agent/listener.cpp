@@ -7,7 +7,7 @@
 
 namespace hugeward {
 
-Listener::Listener(EventLoop& loop, Fd socket, std::function<void(Fd)> serve)
+Listener::Listener(EpollLoop& loop, Fd socket, std::function<void(Fd)> serve)
     : loop_(&loop), socket_(std::move(socket)), serve_(std::move(serve)) {
   watch();
 }

@@ -9,7 +9,7 @@ namespace hugeward {
 // Accepts the connections of a listening socket, which come out non-blocking.
 class Listener {
  public:
-  Listener(EventLoop& loop, Fd socket, std::function<void(Fd)> serve);
+  Listener(EpollLoop& loop, Fd socket, std::function<void(Fd)> serve);
   Listener(const Listener&) = delete;
   Listener(Listener&&) = delete;
   Listener& operator=(const Listener&) = delete;
@@ -20,7 +20,7 @@ class Listener {
   void watch();
   void accept_some();
 
-  EventLoop* loop_;
+  EpollLoop* loop_;
   Fd socket_;
   std::function<void(Fd)> serve_;
 };

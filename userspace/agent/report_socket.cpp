@@ -71,7 +71,7 @@ std::string read_to_end(const Fd& socket) {
 
 }  // namespace
 
-ReportSocket::ReportSocket(EventLoop& loop, const std::string& runtime_dir,
+ReportSocket::ReportSocket(EpollLoop& loop, const std::string& runtime_dir,
                            std::function<std::string()> document)
     : loop_(&loop),
       path_(socket_path(runtime_dir)),

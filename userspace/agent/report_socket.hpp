@@ -20,7 +20,7 @@ class AnotherAgent : public Error {
 class ReportSocket {
  public:
   // Throws AnotherAgent if one has the directory, and Error if the socket cannot be made there.
-  ReportSocket(EventLoop& loop, const std::string& runtime_dir,
+  ReportSocket(EpollLoop& loop, const std::string& runtime_dir,
                std::function<std::string()> document);
   ReportSocket(const ReportSocket&) = delete;
   ReportSocket(ReportSocket&&) = delete;
@@ -41,7 +41,7 @@ class ReportSocket {
   void send_more(std::list<Reader>::iterator reader);
   void drop(std::list<Reader>::iterator reader);
 
-  EventLoop* loop_;
+  EpollLoop* loop_;
   std::string path_;
   std::function<std::string()> document_;
   Listener listener_;
