@@ -13,7 +13,7 @@ pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib>=1.2.12)
 
 # One library for each directory, followed by what it depends on. Dependencies point up this list.
 function(layer name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   if(NOT sources)
     add_library(${name} INTERFACE)
     target_link_libraries(${name} INTERFACE ${ARGN})
@@ -54,7 +54,7 @@ file(WRITE ${PROJECT_BINARY_DIR}/late-libraries.txt ${late_libraries})
 set_property(SOURCE model/version.cpp APPEND PROPERTY COMPILE_DEFINITIONS
              HUGEWARD_VERSION="${PROJECT_VERSION}")
 
-file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
+file(GLOB_RECURSE commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(hugeward ${commands})
 # The loader looks for each symbol in this order, and most are in these two.
 target_link_libraries(hugeward PRIVATE stdc++ c agent CLI11::CLI11)

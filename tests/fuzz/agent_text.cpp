@@ -1,5 +1,5 @@
 #include "agent/listen_address.hpp"
-#include "cli/duration.hpp"
+#include "cli/flags/duration.hpp"
 #include "enforce/limit_notes.hpp"
 #include "fuzz.hpp"
 

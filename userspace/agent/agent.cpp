@@ -16,9 +16,9 @@
 #include "diagnose/findings.hpp"
 #include "enforce/enforcer.hpp"
 #include "model/version.hpp"
-#include "report/json.hpp"
-#include "report/metrics.hpp"
-#include "report/status_page.hpp"
+#include "report/json/json.hpp"
+#include "report/metrics/metrics.hpp"
+#include "report/page/status_page.hpp"
 
 namespace hugeward {
 namespace {

@@ -11,7 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include "model/text.hpp"
-#include "report/json.hpp"
+#include "report/json/json.hpp"
 #include "report/time.hpp"
 
 namespace hugeward {

@@ -10,7 +10,7 @@
 
 #include "agent/footprint.hpp"
 #include "agent/unix_address.hpp"
-#include "report/json.hpp"
+#include "report/json/json.hpp"
 
 namespace hugeward {
 namespace {

@@ -4,7 +4,7 @@
 #include <exception>
 
 #include "agent/log.hpp"
-#include "cli/commands.hpp"
+#include "cli/commands/commands.hpp"
 #include "model/text.hpp"
 
 int main(int argc, char** argv) {

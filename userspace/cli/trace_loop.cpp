@@ -13,8 +13,8 @@
 #include "diagnose/explain.hpp"
 #include "model/error.hpp"
 #include "observe/tracer.hpp"
-#include "report/trace_json.hpp"
-#include "report/trace_text.hpp"
+#include "report/json/trace.hpp"
+#include "report/text/trace.hpp"
 
 namespace hugeward {
 namespace {

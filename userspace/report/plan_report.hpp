@@ -4,9 +4,7 @@
 #include <vector>
 
 #include "budget/plan.hpp"
-#include "budget/suggestion.hpp"
 #include "model/workload.hpp"
-#include "report/style.hpp"
 
 namespace hugeward {
 
@@ -29,12 +27,5 @@ struct SettingLine {
 };
 
 std::vector<SettingLine> setting_lines(const Settings& settings);
-
-std::string plan_text(const PlanReport& report, const Style& style);
-std::string plan_json(const PlanReport& report);
-
-// A settings file as it stands.
-std::string suggestion_text(const Suggestion& suggestion, const Style& style);
-std::string suggestion_json(const Suggestion& suggestion);
 
 }  // namespace hugeward

@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "model/text.hpp"
-#include "report/metrics.hpp"
+#include "report/metrics/metrics.hpp"
 #include "sample_snapshot.hpp"
 
 namespace hugeward {

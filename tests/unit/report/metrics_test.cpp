@@ -1,4 +1,4 @@
-#include "report/metrics.hpp"
+#include "report/metrics/metrics.hpp"
 
 #include <gmock/gmock.h>
 #include <zlib.h>

@@ -1,4 +1,4 @@
-#include "report/style.hpp"
+#include "report/text/style.hpp"
 
 #include <gtest/gtest.h>
 

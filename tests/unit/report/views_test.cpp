@@ -4,12 +4,12 @@
 
 #include "model/error.hpp"
 #include "model/text.hpp"
-#include "report/findings_text.hpp"
-#include "report/json.hpp"
-#include "report/status_page.hpp"
-#include "report/status_text.hpp"
+#include "report/json/json.hpp"
+#include "report/page/status_page.hpp"
+#include "report/text/findings.hpp"
+#include "report/text/status.hpp"
+#include "report/text/why.hpp"
 #include "report/time.hpp"
-#include "report/why_text.hpp"
 #include "sample_snapshot.hpp"
 
 namespace hugeward {

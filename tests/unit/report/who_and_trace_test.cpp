@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "model/text.hpp"
-#include "report/trace_text.hpp"
-#include "report/who_text.hpp"
+#include "report/text/trace.hpp"
+#include "report/text/who.hpp"
 
 namespace hugeward {
 namespace {

@@ -1,0 +1,151 @@
+#include "report/json/plan.hpp"
+#include "budget/eviction.hpp"
+#include "budget/refusals.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/flags/common.hpp"
+#include "cli/flags/reservation.hpp"
+#include "host/cgroupfs.hpp"
+#include "host/sysfs.hpp"
+#include "kubelet/capacity.hpp"
+#include "kubelet/layout.hpp"
+#include "kubelet/overlay.hpp"
+#include "model/text.hpp"
+#include "observe/observer.hpp"
+#include "report/json/suggestion.hpp"
+#include "report/text/plan.hpp"
+#include "report/text/suggestion.hpp"
+
+namespace hugeward {
+namespace {
+
+class PlanCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.toggle("--json", "Print JSON; sizes are bytes", json_);
+    flags.toggle("--suggest", "Print the reservation that today's use calls for", suggest_);
+    flags.parsed({"--capacity", "0:memory=32Gi,hugepages-2Mi=2Gi",
+                  "Plan for another machine; once for each node"},
+                 [this](const std::string& text) { add_capacity(given_, text); });
+    flags.toggle("--released-kubelet", "Judge as a kubelet without KEP-6252 does", released_);
+    declare_reservation_flags(flags, options_);
+    declare_kubelet_only_flags(flags);
+    declare_path_flags(flags, paths_);
+    declare_probe_flag(flags, disabled_probes_);
+  }
+
+  Exit run() override {
+    if (suggest_) {
+      return suggest();
+    }
+    const PlanReport report = make_report();
+    print_result(json_ ? plan_json(report) : plan_text(report, Style::of_stdout()));
+    return report.plan.has(Verdict::trap) ? Exit::problem : Exit::fine;
+  }
+
+ private:
+  void declare_kubelet_only_flags(Flags& flags) {
+    flags.parsed({"--eviction-hard", "'memory.available<100Mi'", "Hard eviction thresholds"},
+                 [this](const std::string& text) {
+                   TextMap thresholds = options_.eviction_hard.value_or(TextMap{});
+                   for (const auto& [signal, threshold] : parse_text_map(text, '<')) {
+                     eviction_threshold(signal, threshold, {});
+                     thresholds[signal] = threshold;
+                   }
+                   options_.eviction_hard = std::move(thresholds);
+                 });
+    flags.parsed({"--memory-manager-policy", "Static", "None or Static"},
+                 [this](const std::string& policy) {
+                   if (policy != "None" && policy != "Static") {
+                     throw Error("\"{}\" is neither None nor Static", printable(policy));
+                   }
+                   options_.memory_manager_policy = policy;
+                 });
+  }
+
+  bool for_this_machine() const { return given_.capacity.empty(); }
+
+  Exit suggest() const {
+    if (!for_this_machine()) {
+      throw Error("--suggest goes by this machine's use, so it takes no --capacity");
+    }
+    Observer observer(
+        {.paths = paths_, .reservations = options_, .disabled_probes = disabled_probes_},
+        Watch::once);
+    const Suggestion suggestion = suggest_reservation(observer.snapshot());
+    print_result(json_ ? suggestion_json(suggestion)
+                       : suggestion_text(suggestion, Style::of_stdout()));
+    return Exit::fine;
+  }
+
+  Reading read_settings() const {
+    FileLog files(/*pipes=*/true);
+    const bool named = !options_.kubelet_config.empty() || !options_.kubelet_config_dir.empty();
+    if (options_.no_kubelet || (!for_this_machine() && !named)) {
+      return read_kubelet(paths_, {.no_kubelet = true}, std::nullopt, files);
+    }
+    const auto process =
+        for_this_machine() ? ProcessFinder(paths_.procfs).search_all() : std::nullopt;
+    Reading reading = read_kubelet(paths_, options_, process, files);
+    if (reading.unreadable) {
+      throw Error("{}{}", *reading.unreadable, named ? "" : "; --no-kubelet plans without it");
+    }
+    return reading;
+  }
+
+  // The command line asks what a kubelet would make of it. The settings file is hugeward's alone.
+  PlanInput input_from(const Reading& reading) const {
+    const auto origin = [this](const std::string& flag) {
+      return origins.contains(flag) ? std::optional(printable(origins.at(flag))) : std::nullopt;
+    };
+    const auto typed = [&](const std::string& flag) {
+      return origin(flag) == kCommandLine ? origin(flag) : std::nullopt;
+    };
+    const Settings found = reading.settings.value_or(Settings{});
+    PlanInput input{given_, overlay(found, options_, typed), overlay(found, options_, origin)};
+    if (!reading.all_arguments) {
+      input.kubelet.reset();
+    }
+    if (for_this_machine()) {
+      const Sysfs sysfs(paths_);
+      input.machine = read_machine(paths_, reading, sysfs.read_memory(), sysfs.read_pools());
+    }
+    return input;
+  }
+
+  PlanReport make_report() const {
+    const Reading reading = read_settings();
+    const PlanInput input = input_from(reading);
+    const Cgroupfs cgroupfs(paths_);
+    const auto exists = [&](const std::string& cgroup) {
+      return for_this_machine() && cgroupfs.id(cgroup);
+    };
+    PlanReport report{for_this_machine(), reading.source, input.effective,
+                      LayoutCandidates(reading.settings, options_).choose(exists), plan_for(input)};
+    if (reading.refusal) {
+      report.plan = {.problems = {*reading.refusal}};  // no figure would be right
+    } else if (released_ && input.kubelet) {
+      report.plan.add(hugepage_key_refusals(*input.kubelet));
+    } else if (reading.settings) {
+      Problems warnings = hugepage_key_refusals(*reading.settings);
+      for (Problem& warning : warnings) {
+        warning.verdict = Verdict::warning;
+      }
+      report.plan.add(warnings);
+    }
+    return report;
+  }
+
+  HostPaths paths_;
+  ReservationOptions options_;
+  std::vector<std::string> disabled_probes_;
+  Machine given_;
+  bool json_ = false;
+  bool suggest_ = false;
+  bool released_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_plan() { return std::make_unique<PlanCommand>(); }
+
+}  // namespace hugeward

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "report/reports.hpp"
+#include "report/text/style.hpp"
+
+namespace hugeward {
+
+// Whose history is wanted.
+struct Suspect {
+  std::optional<int> pid;
+  std::string pod;  // NAME or NAMESPACE/NAME
+};
+
+// The suspect's failures and spills, and the findings that stood during them. Without any, all
+// findings stay: they are then the best clue to why a program gave up.
+HistoryReport history_of(const Suspect& suspect, HistoryReport history);
+
+// Failures, spills and findings in order of time.
+std::string why_text(const HistoryReport& history, const Suspect& suspect, const Style& style);
+
+}  // namespace hugeward
