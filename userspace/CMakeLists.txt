@@ -9,7 +9,7 @@ pkg_check_modules(microhttpd REQUIRED libmicrohttpd>=0.9.74)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd>=250)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
-pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib>=1.2.12)
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 
 # One library for each directory, followed by what it depends on. Dependencies point up this list.
 function(layer name)

@@ -17,6 +17,7 @@
 #include "enforce/enforcer.hpp"
 #include "model/version.hpp"
 #include "report/json/json.hpp"
+#include "report/metrics/gzip.hpp"
 #include "report/metrics/metrics.hpp"
 #include "report/page/status_page.hpp"
 
@@ -80,7 +81,6 @@ class Agent {
   std::vector<Finding> findings_;
   History history_;
   Journal journal_;
-  Metrics metrics_;
 };
 
 Agent::Agent(AgentOptions options, std::function<AgentOptions()> reread)
@@ -233,9 +233,9 @@ void Agent::act(Snapshot& snapshot) {
 HttpResponse Agent::answer(const HttpRequest& request) {
   if (request.path == options_.telemetry_path) {
     const Snapshot& snapshot = refresh();
-    metrics_.update(snapshot, findings_, options_.max_workloads);
-    metrics_.update(enforcer_->enforcement());
-    return {.body = request.accepts_gzip ? metrics_.gzip() : metrics_.text(),
+    const std::string text =
+        metrics_text(snapshot, findings_, enforcer_->enforcement(), options_.max_workloads);
+    return {.body = request.accepts_gzip ? gzip(text) : text,
             .content_type = "text/plain; version=0.0.4; charset=utf-8",
             .gzipped = request.accepts_gzip};
   }

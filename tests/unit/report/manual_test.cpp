@@ -27,9 +27,7 @@ TEST(Manual, ListsEveryMetricAndNoOther) {
   sample::take(snapshot, sample::pod("job"), 0, 1);
   snapshot.cgroups["/kubepods.slice"].limits[sample::kSmall].touch = 1;
   snapshot.memory_pressure_seconds = 0;
-  Metrics metrics;
-  metrics.update(snapshot, {}, 1);
-  const std::string text = metrics.text();
+  const std::string text = metrics_text(snapshot, {}, {}, 1);
   std::vector<std::string> served;
   for (const std::string_view line : split(text, '\n')) {
     if (line.starts_with("# TYPE ")) {

@@ -3,10 +3,10 @@
 #include <gmock/gmock.h>
 #include <zlib.h>
 
-#include <random>
 #include <set>
 
 #include "model/text.hpp"
+#include "report/metrics/gzip.hpp"
 #include "sample_snapshot.hpp"
 
 namespace hugeward {
@@ -18,9 +18,7 @@ using testing::Not;
 
 std::string scrape(const Snapshot& snapshot, const std::vector<Finding>& findings = {},
                    std::size_t max_workloads = 1000) {
-  Metrics metrics;
-  metrics.update(snapshot, findings, max_workloads);
-  return metrics.text();
+  return metrics_text(snapshot, findings, {}, max_workloads);
 }
 
 // zlib checks the CRC and the length too.
@@ -125,36 +123,11 @@ TEST(Metrics, AWorkloadThatOnlyAskedUsesNothing) {
   EXPECT_THAT(scrape(snapshot), HasSubstr(R"({group="other",unit="db.service",size="2Mi"} 0)"));
 }
 
-void change_something(Snapshot& snapshot, std::mt19937& random) {
-  const Workload pod = sample::pod(std::to_string(random() % 20), std::to_string(random() % 2));
-  const std::string cgroup =
-      std::array<std::string, 4>{pod.cgroup, pod.cgroup, "/kubepods.slice/" + pod.pod,
-                                 "/kubepods.slice"}
-          .at(random() % 4);
-  if (random() % 3 == 0) {
-    snapshot.cgroups.erase(cgroup);
-  } else {
-    snapshot.cgroups[cgroup].limits[kSmall].touch = random() % 100;
-  }
-  std::erase_if(snapshot.uses, [&](const Use& use) { return *use.workload == pod; });
-  if (random() % 4 != 0) {
-    sample::take(snapshot, pod, static_cast<NodeId>(random() % 2), 1);
-  }
-  snapshot.probes["fault"] = random() % 8 != 0;
-}
-
-TEST(Metrics, KeptTextEqualsFreshTextThroughRandomChanges) {
-  std::mt19937 random(1);  // NOLINT(cert-msc*): the test must repeat
-  Snapshot snapshot = sample::machine();
-  Metrics kept;
-  for (int round = 0; round < 200; ++round) {
-    change_something(snapshot, random);
-    kept.update(snapshot, {}, 25);
-    ASSERT_EQ(kept.text(), scrape(snapshot, {}, 25)) << "round " << round;
-    if (round % 3 == 0) {
-      ASSERT_EQ(gunzip(kept.gzip()), kept.text()) << "round " << round;
-    }
-  }
+TEST(Metrics, SurviveCompression) {
+  const std::string text = scrape(sample::machine());
+  EXPECT_EQ(gunzip(gzip(text)), text);
+  EXPECT_LT(gzip(text).size(), text.size() / 4);
+  EXPECT_EQ(gunzip(gzip("")), "");
 }
 
 }  // namespace

@@ -38,12 +38,11 @@ class TextfileCommand : public Command {
     start_logging(log_);
     Observer observer(options_, Watch::once);
     const Snapshot& snapshot = observer.snapshot();
-    Metrics metrics;
-    metrics.update(snapshot, diagnose(snapshot), max_workloads_);
+    const std::string text = metrics_text(snapshot, diagnose(snapshot), {}, max_workloads_);
     if (path_.empty() || path_ == "-") {
-      print_result(metrics.text());
+      print_result(text);
     } else {
-      replace_textfile(path_, metrics.text());
+      replace_textfile(path_, text);
     }
     return Exit::fine;
   }

@@ -1,35 +1,37 @@
-#include "report/metrics/enforcement.hpp"
+#include "report/metrics/families.hpp"
 
 namespace hugeward {
 
-void EnforcementMetrics::update(const Enforcement& enforcement) {
-  const Series::Label dry_run{"dry_run", enforcement.dry_run ? "true" : "false"};
-  for (const auto& [part, in_force] : enforcement.in_force) {
-    in_force_.add({.value = in_force ? 1.0 : 0.0, .labels = {{{"part", name_of(part)}, dry_run}}});
+// Only the parts that --enforce turns on have series.
+void add_enforcement_metrics(Exposition& exposition, const Enforcement& enforcement) {
+  const Family in_force =
+      exposition.gauge("hugeward_enforcement_in_force",
+                       "1 while a part that --enforce asks for works in full, else 0.");
+  const Family actions =
+      exposition.counter("hugeward_enforcement_actions_total",
+                         "What enforcement has done, or in a dry run would have.");
+  const Family limit_target = exposition.gauge("hugeward_limit_target_bytes",
+                                               "The limit that a group's cgroup should have.");
+  const Family hold_target =
+      exposition.gauge("hugeward_hold_target_bytes", "What should be held on a node now.");
+
+  const Label dry_run{"dry_run", enforcement.dry_run ? "true" : "false"};
+  for (const auto& [part, works] : enforcement.in_force) {
+    in_force.add(works ? 1 : 0, {{"part", std::string(name_of(part))}, dry_run});
   }
   for (const ActionKind& kind : kActionKinds) {
     if (enforcement.in_force.contains(kind.part)) {
-      const auto count = enforcement.actions.contains(kind) ? enforcement.actions.at(kind) : 0;
-      actions_.add(
-          {.value = static_cast<double>(count), .labels = {{{"action", kind.name}, dry_run}}});
+      actions.add(enforcement.actions.contains(kind) ? enforcement.actions.at(kind) : 0,
+                  {{"action", std::string(kind.name)}, dry_run});
     }
   }
   for (const auto& [key, pages] : enforcement.limit_targets) {
-    limit_target_.add({.value = static_cast<double>(key.first.bytes_of(pages)),
-                       .size = key.first,
-                       .labels = {{{"group", name_of(key.second)}}}});
+    const auto& [size, group] = key;
+    limit_target.add(size.bytes_of(pages), {group_label(group), size_label(size)});
   }
   for (const auto& [place, pages] : enforcement.hold_targets) {
-    hold_target_.add({static_cast<double>(place.first.bytes_of(pages)), place.second, place.first});
-  }
-  for (Family* family : {&in_force_, &actions_, &limit_target_, &hold_target_}) {
-    family->commit();
-  }
-}
-
-void EnforcementMetrics::collect(std::vector<Fragment*>& fragments) {
-  for (Family* family : {&in_force_, &actions_, &limit_target_, &hold_target_}) {
-    family->collect(fragments);
+    const auto& [size, node] = place;
+    hold_target.add(size.bytes_of(pages), {node_label(node), size_label(size)});
   }
 }
 

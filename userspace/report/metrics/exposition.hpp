@@ -1,70 +1,52 @@
 #pragma once
 
-#include <array>
+#include <prometheus/metric_family.h>
+
 #include <cstdint>
-#include <map>
-#include <memory>
+#include <deque>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "model/node_set.hpp"
 #include "model/units.hpp"
 #include "model/workload.hpp"
-#include "report/metrics/gzip.hpp"
 
 namespace hugeward {
 
-// One sample. It is cheap to make and compare; labels become text only when it has changed.
-struct Series {
-  struct Label {
-    std::string_view name;
-    std::string_view value;  // must outlive the exposition, as literals do
+// A value must be printable: Prometheus refuses a whole scrape for one byte that is not UTF-8.
+using Label = prometheus::ClientMetric::Label;
+using Labels = std::vector<Label>;
 
-    bool operator==(const Label&) const = default;
-  };
+// Without a node or a size the value is empty, and so the label is left out.
+Label node_label(std::optional<NodeId> node);
+Label size_label(std::optional<PageSize> size);
+Label group_label(Group group);
 
-  double value = 0;
-  std::optional<NodeId> node;
-  std::optional<PageSize> size;
-  std::array<Label, 2> labels{};
-  WorkloadRef workload;
-  bool with_cgroup = false;  // the workload's names do not tell it from all others
-
-  bool operator==(const Series& other) const;
-};
-
-enum class MetricKind : std::uint8_t { gauge, counter };
-
-// A metric family that keeps its text. Serialising and compressing cost far more than a snapshot,
-// so series stand in blocks, and only a block that has changed is made again.
+// Adds series to one family of an Exposition.
 class Family {
  public:
-  Family(const char* name, MetricKind kind, const char* help)
-      : name_(name), kind_(kind), help_(help) {}
+  explicit Family(prometheus::MetricFamily& family) : family_(&family) {}
 
-  // `block` keeps a series in one place while others come and go. By default blocks fill in order.
-  void add(Series series, std::optional<std::size_t> block = std::nullopt);
-  // What was added since the last commit replaces the family's series.
-  void commit();
-  void collect(std::vector<Fragment*>& fragments);
+  // Labels with an empty value are left out.
+  void add(std::int64_t value, Labels labels = {}) const;
+  void add_fraction(double value, Labels labels = {}) const;
 
  private:
-  struct Block {
-    std::vector<Series> added;
-    std::vector<Series> series;
-    Fragment fragment;
-  };
+  prometheus::MetricFamily* family_;
+};
 
-  std::string serialized(const std::vector<Series>& series) const;
+// The metric families of one scrape, in the order in which they were declared.
+class Exposition {
+ public:
+  Family gauge(const char* name, const char* help);
+  Family counter(const char* name, const char* help);
 
-  const char* name_;
-  MetricKind kind_;
-  const char* help_;
-  std::size_t added_ = 0;
-  Fragment heading_;
-  std::vector<Block> blocks_;
+  // Prometheus's text format. Families without series are left out.
+  std::string text() &&;
+
+ private:
+  std::deque<prometheus::MetricFamily> families_;  // a deque keeps each Family's pointer valid
 };
 
 }  // namespace hugeward

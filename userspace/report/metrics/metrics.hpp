@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,26 +9,9 @@
 
 namespace hugeward {
 
-// Snapshots as Prometheus text. One that is kept from scrape to scrape pays only for what changed.
-class Metrics {
- public:
-  Metrics();
-  Metrics(const Metrics&) = delete;
-  Metrics(Metrics&&) = delete;
-  Metrics& operator=(const Metrics&) = delete;
-  Metrics& operator=(Metrics&&) = delete;
-  ~Metrics();
-
-  void update(const Snapshot& snapshot, const std::vector<Finding>& findings,
-              std::size_t max_workloads);
-  void update(const Enforcement& enforcement);
-
-  std::string text();
-  std::string gzip();
-
- private:
-  struct Families;
-  std::unique_ptr<Families> families_;
-};
+// One scrape, in Prometheus's text format. What cannot be known has no series, rather than a 0.
+// Only the `max_workloads` largest workloads get series of their own.
+std::string metrics_text(const Snapshot& snapshot, const std::vector<Finding>& findings,
+                         const Enforcement& enforcement, std::size_t max_workloads);
 
 }  // namespace hugeward

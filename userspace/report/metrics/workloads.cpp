@@ -1,81 +1,73 @@
-#include "report/metrics/workloads.hpp"
+#include <map>
+#include <string_view>
+#include <tuple>
 
-#include <algorithm>
-#include <functional>
-#include <unordered_map>
-
+#include "model/text.hpp"
+#include "report/metrics/families.hpp"
 #include "report/reports.hpp"
 
 namespace hugeward {
 namespace {
 
-constexpr std::size_t kWorkloadBlocks = 32;
+using SeriesNames =
+    std::tuple<std::string_view, std::string_view, std::string_view, std::string_view, PageSize>;
 
-// Equal for workloads whose labels would be equal without the cgroup.
-std::size_t hash_of_names(const Workload& workload) {
-  std::size_t hash = 0;
-  for (const std::string* name :
-       {&workload.pod_namespace, &workload.pod, &workload.container, &workload.unit}) {
-    hash = hash * 31 + (name->empty() ? 0 : std::hash<std::string>{}(*name));
-  }
-  return hash;
+SeriesNames series_names(const Use& use) {
+  const Workload& workload = *use.workload;
+  return {workload.pod, workload.pod_namespace, workload.container, workload.unit, use.size};
 }
 
-std::vector<const Use*> shown_uses(const Snapshot& snapshot, std::size_t max_workloads) {
-  if (snapshot.uses.size() > max_workloads) {
-    std::vector<const Use*> uses = largest_uses(snapshot, max_workloads);
-    std::sort(uses.begin(), uses.end());
-    return uses;
-  }
-  std::vector<const Use*> uses(snapshot.uses.size());
-  std::transform(snapshot.uses.begin(), snapshot.uses.end(), uses.begin(),
-                 [](const Use& use) { return &use; });
-  return uses;
+// The cgroup is a label only where the names do not tell a workload from all others. That happens
+// to a restarted container, whose predecessor's pages may outlive it.
+Labels workload_labels(const Workload& workload, bool shares_names) {
+  const bool nameless = workload.pod.empty() && workload.unit.empty();
+  return {group_label(workload.group),
+          {"namespace", printable(workload.pod_namespace)},
+          {"pod", printable(workload.pod)},
+          {"container", printable(workload.container)},
+          {"unit", printable(workload.unit)},
+          {"cgroup", nameless || shares_names ? printable(workload.cgroup) : ""}};
+}
+
+Labels with_place(const Labels& workload, std::optional<NodeId> node, PageSize size) {
+  Labels labels;
+  labels.reserve(workload.size() + 2);
+  labels.assign(workload.begin(), workload.end());
+  labels.push_back(node_label(node));
+  labels.push_back(size_label(size));
+  return labels;
 }
 
 }  // namespace
 
-void WorkloadMetrics::update(const Snapshot& snapshot, std::size_t max_workloads) {
-  limits_.follow(snapshot.cgroups);
-  const std::vector<const Use*> uses = shown_uses(snapshot, max_workloads);
-  // A restarted container shares its names with its predecessor, whose pages may outlive it.
-  std::vector<std::size_t> hashes;
-  std::unordered_map<std::size_t, int> namesakes(uses.size());
+void add_workload_metrics(Exposition& exposition, const Snapshot& snapshot,
+                          std::size_t max_workloads) {
+  const Family used =
+      exposition.gauge("hugeward_workload_used_bytes", "Pages that a workload has on a node.");
+  const Family limit =
+      exposition.gauge("hugeward_workload_limit_bytes",
+                       "The lowest hugetlb limit on a workload or on a cgroup above it.");
+  const std::vector<const Use*> uses = largest_uses(snapshot, max_workloads);
+  std::map<SeriesNames, int> namesakes;
   for (const Use* use : uses) {
-    hashes.push_back(hash_of_names(*use->workload));
-    ++namesakes[hashes.back() + use->size.bytes];
+    ++namesakes[series_names(*use)];
   }
-  for (std::size_t i = 0; i < uses.size(); ++i) {
-    const Use& use = *uses[i];
-    const bool nameless = use.workload->pod.empty() && use.workload->unit.empty();
-    const bool with_cgroup = nameless || namesakes[hashes[i] + use.size.bytes] > 1;
-    const std::size_t block =
-        (with_cgroup ? std::hash<std::string>{}(use.workload->cgroup) : hashes[i]) %
-        kWorkloadBlocks;
-    const auto add = [&](Family& family, Bytes bytes, std::optional<NodeId> node) {
-      family.add({static_cast<double>(bytes), node, use.size, {}, use.workload, with_cgroup},
-                 block);
-    };
-    for (const auto& [node, pages] : use.by_node) {
-      add(used_, use.size.bytes_of(pages), node);
+  for (const Use* use : uses) {
+    const Labels labels = workload_labels(*use->workload, namesakes.at(series_names(*use)) > 1);
+    for (const auto& [node, pages] : use->by_node) {
+      used.add(use->size.bytes_of(pages), with_place(labels, node, use->size));
     }
-    if (use.by_node.empty()) {
-      add(used_, 0, std::nullopt);
+    if (use->by_node.empty()) {
+      used.add(0, with_place(labels, std::nullopt, use->size));
     }
-    if (const auto limit = limits_.limit(use, snapshot.cgroups)) {
-      add(limit_, *limit, std::nullopt);
+    if (const std::optional<Bytes> bytes = limit_of(*use, snapshot.cgroups)) {
+      limit.add(*bytes, with_place(labels, std::nullopt, use->size));
     }
   }
-  omitted_.add({.value = static_cast<double>(snapshot.uses.size() - uses.size())});
-  for (Family* family : {&used_, &limit_, &omitted_}) {
-    family->commit();
-  }
-}
-
-void WorkloadMetrics::collect(std::vector<Fragment*>& fragments) {
-  for (Family* family : {&used_, &limit_, &omitted_}) {
-    family->collect(fragments);
-  }
+  exposition
+      .gauge("hugeward_workloads_omitted",
+             "Workloads without series, because there are more than --max-workloads.")
+      .add(std::ssize(snapshot.uses) - std::ssize(uses));
 }
 
 }  // namespace hugeward
