@@ -8,7 +8,8 @@ pkg_get_variable(libbpf_headers libbpf includedir)
 # The kernel's types come from kernel.h, so nothing here depends on the kernel that builds it.
 set(flags -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Wno-unused-parameter
           -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= -I${PROJECT_SOURCE_DIR}/include
-          -idirafter ${libbpf_headers} -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE})
+          -idirafter ${libbpf_headers}
+          -idirafter ${CMAKE_SYSROOT}/usr/include/${CMAKE_LIBRARY_ARCHITECTURE})
 if(HUGEWARD_WERROR)
   list(APPEND flags -Werror)
 endif()

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-from . import kernels
+from . import arm64, kernels
 from .project import BUILD, CACHE, Error
 from .shape import Shape
 
@@ -19,7 +19,7 @@ RESULTS = "/run/results"
 
 _HERE = Path(__file__).parent
 _KERNEL_ARGUMENTS = [
-    "console=ttyS0", "loglevel=5", "panic=-1", "oops=panic",
+    "loglevel=5", "panic=-1", "oops=panic",
     # A shorter boot.
     "mitigations=off", "cryptomgr.notests", "nokaslr", "init_on_alloc=0", "audit=0",
     # A busy host can leave the guest without a CPU for seconds.
@@ -40,11 +40,16 @@ class Guest:
     build: Path = BUILD
     environment: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def _is_arm64(self) -> bool:
+        return kernels.is_arm64(self.kernel)
+
     def run(self, command: list[str], results: Path | None = None,
             stdout: BinaryIO = sys.stdout.buffer, stderr: BinaryIO = sys.stderr.buffer) -> int:
         """Returns the command's exit status. `results` is the guest's /run/results."""
-        machine = self.shape.qemu_arguments()
-        arguments = " ".join(_KERNEL_ARGUMENTS + self.shape.kernel_arguments())
+        machine = self._machine()
+        console = "console=ttyAMA0" if self._is_arm64 else "console=ttyS0"
+        arguments = " ".join([console, *_KERNEL_ARGUMENTS, *self.shape.kernel_arguments()])
         kernel = kernels.fetch(self.kernel).resolve()
         with tempfile.TemporaryDirectory(prefix="hugeward-vm-") as name:
             scratch = Path(name)
@@ -53,7 +58,7 @@ class Guest:
             (results / "status").unlink(missing_ok=True)
             for stream in ("stdout", "stderr", "console"):
                 (results / stream).write_bytes(b"")
-            qemu = ["setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", *machine,
+            qemu = ["setpriv", "--pdeathsig", "KILL", *machine,
                     *self._devices(results), "-kernel", str(kernel / "vmlinux"),
                     "-initrd", str(self._initramfs(kernel, scratch, command)), "-append", arguments]
             with subprocess.Popen(qemu, stdin=None if self.tty else subprocess.DEVNULL) as process:
@@ -65,10 +70,16 @@ class Guest:
                 raise _failure("the guest stopped before its command ended", results)
             return int((results / "status").read_text())
 
+    def _machine(self) -> list[str]:
+        if self._is_arm64:
+            return ["qemu-system-aarch64", *arm64.qemu_arguments(self.shape)]
+        return ["qemu-system-x86_64", *self.shape.qemu_arguments()]
+
     def _devices(self, results: Path) -> list[str]:
         folder = str(results).replace(",", ",,")
         share = "local,security_model=none,multidevs=remap"
-        terminal = ["-chardev", "stdio,id=tty,signal=off", "-serial", "chardev:tty"]
+        port = "pci-serial" if self._is_arm64 else "isa-serial"
+        terminal = ["-chardev", "stdio,id=tty,signal=off", "-device", f"{port},chardev=tty"]
         return [
             # With a thread for each CPU, QEMU can miss the kernel's patching of its own code.
             "-accel", "tcg,thread=single",
@@ -85,9 +96,12 @@ class Guest:
         shutil.copy(_HERE / "init.sh", tree / "init")
         (tree / "init").chmod(0o755)
         shutil.copy(_HERE / "vm.service", tree / "vm")
+        root = arm64.root() if self._is_arm64 else Path("/")
+        shutil.copy(root / "bin/busybox", tree)
         (tree / "vm/settings").write_text(
             f"cgroup={self.shape.cgroup} systemd={'yes' if self.shape.systemd else ''} "
-            f"kernel={shlex.quote(str(kernel))}\n")
+            f"kernel={shlex.quote(str(kernel))} "
+            f"usr={shlex.quote(str(root.resolve() / 'usr')) if self._is_arm64 else ''}\n")
         (tree / "vm/main").write_bytes(os.fsencode(self._main(command)))
         image = scratch / "initramfs"
         image.write_bytes((kernel / "initramfs.cpio").read_bytes() + kernels.archive(tree))
@@ -108,8 +122,9 @@ class Guest:
                            *(f"{name}={value}" for name, value in environment.items()), *command])
         if self.tty:
             columns, rows = shutil.get_terminal_size()
+            terminal = "/dev/ttyS0" if self._is_arm64 else "/dev/ttyS1"
             line = (f"{{ stty cols {columns} rows {rows}; /usr/bin/setsid -cw {line}; }} "
-                    "<>/dev/ttyS1 >&0 2>&0")
+                    f"<>{terminal} >&0 2>&0")
         else:
             line += f" </dev/null >>{RESULTS}/stdout 2>>{RESULTS}/stderr"
         return f"{line}\necho $? >{RESULTS}/status\n/run/busybox reboot -nf\n"

@@ -13,8 +13,9 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from . import project
+from . import arm64, project
 from .guest import RESULTS, Guest
+from .kernels import DEFAULT, KERNELS, Runs, is_arm64
 from .shape import Shape
 
 FOLDER = project.ROOT / "tests/guest"
@@ -60,25 +61,39 @@ class _Prefixed(io.BytesIO):
         return len(data)
 
 
-def plan(kernels: list[str], selection: list[str], sanitized: bool) -> list[Boot]:
-    """Collects here, which also leaves compiled modules for the guests. Longest first."""
+def plan(kernels: list[str] | None, selection: list[str], sanitized: bool) -> list[Boot]:
+    """Longest first. Whoever names both kernels and tests gets those tests on those kernels."""
+    boots: dict[tuple[str, Shape], Boot] = {}
+    for test in _collect(selection):
+        # The sanitizers cannot run in the sandbox of the unit or the pod.
+        if sanitized and SHIPPED.keys() & test["needs"]:
+            continue
+        for kernel in kernels or DEFAULT:
+            if _runs_on(kernel, test, asked_for=bool(kernels and selection)):
+                key = (kernel, Shape(**test["shape"]))
+                boots.setdefault(key, Boot(*key)).tests.append(test)
+    return sorted((boot for boot in boots.values() if not (sanitized and is_arm64(boot.kernel))),
+                  key=Boot.weight, reverse=True)
+
+
+def _runs_on(kernel: str, test: dict[str, Any], asked_for: bool) -> bool:
+    if test["kernels"]:
+        if unknown := set(test["kernels"]) - KERNELS.keys():
+            raise project.Error(f"{test['id']} names no kernel of ours: {', '.join(unknown)}")
+        return kernel in test["kernels"]
+    runs = KERNELS[kernel].runs
+    return asked_for or runs is Runs.ALL or (runs is Runs.KERNEL_SENSITIVE and test["sensitive"])
+
+
+def _collect(selection: list[str]) -> list[dict[str, Any]]:
+    """Collecting here also leaves compiled modules for the guests."""
     with tempfile.NamedTemporaryFile() as description:
         collected = subprocess.run(
             [*_PYTEST, "--collect-only", "-qq", f"--describe={description.name}", *selection],
             cwd=FOLDER, env=os.environ | _ENVIRONMENT, capture_output=True, text=True)
         if collected.returncode not in (0, 5):
             raise project.Error(f"cannot collect the tests\n{collected.stdout}{collected.stderr}")
-        tests = json.load(description)
-    boots: dict[tuple[str, Shape], Boot] = {}
-    for test in tests:
-        # The sanitizers cannot run in the sandbox of the unit or the pod.
-        if sanitized and SHIPPED.keys() & test["needs"]:
-            continue
-        for kernel in kernels:
-            if kernel in (test["kernels"] or kernels):
-                key = (kernel, Shape(**test["shape"]))
-                boots.setdefault(key, Boot(*key)).tests.append(test)
-    return sorted(boots.values(), key=Boot.weight, reverse=True)
+        return list(json.load(description))
 
 
 def run(boots: list[Boot], build: Path, jobs: int, options: list[str]) -> dict[str, str]:
@@ -89,9 +104,11 @@ def run(boots: list[Boot], build: Path, jobs: int, options: list[str]) -> dict[s
         if subprocess.run(SHIPPED[name], cwd=build, stdout=subprocess.DEVNULL,
                           env=os.environ | {"HUGEWARD_BUILD": str(build)}).returncode != 0:
             raise project.Error(f"could not make the {name}")
+    cross = arm64.build(build) if any(is_arm64(boot.kernel) for boot in boots) else build
     pool = ThreadPoolExecutor(jobs)
     try:
-        done = list(pool.map(lambda boot: _run_boot(boot, build, options), boots))
+        done = list(pool.map(lambda boot: _run_boot(
+            boot, cross if is_arm64(boot.kernel) else build, options), boots))
     finally:
         pool.shutdown(cancel_futures=True)
     # The end of a long log is often all that is shown.

@@ -8,7 +8,7 @@ export PATH=/bin
 /busybox --install -s /bin
 for module in /modules/*.ko; do insmod "$module"; done
 
-cgroup='' systemd='' kernel=''
+cgroup='' systemd='' kernel='' usr=''
 # shellcheck source=/dev/null
 . /vm/settings
 
@@ -28,6 +28,8 @@ chmod 1777 run/tmp
 mount -t devpts devpts dev/pts
 mount -t tmpfs tmpfs dev/shm
 mount -t 9p -o "$options" results run/results
+# A guest of another architecture has programs of its own.
+[ -z "$usr" ] || mount -o bind "/host$usr" usr
 mount -o bind "/host$kernel/boot" boot
 mount -o bind "/host$kernel/lib/modules" usr/lib/modules
 cp -r /vm /busybox run/

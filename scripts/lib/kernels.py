@@ -1,75 +1,92 @@
 """Debian's kernels, unpacked into the cache and never installed."""
 
-import fcntl
+import enum
 import os
+import re
 import shutil
 import struct
 import subprocess
-import sys
-import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
-from .project import CACHE, Error
+from . import debian
+from .debian import BOOKWORM
+from .project import CACHE
 
-VERSIONS = ("6.1", "6.12")
-BOOT_MODULES = ("virtio_pci", "9pnet_virtio", "9p", "overlay")
 
-_METAPACKAGES = ("linux-image-amd64", "linux-image-6.12-amd64")
-_KEPT_MODULES = ("*/virtio*", "*/9p/*", "*/netfs/*", "*/overlayfs/*", "*/autofs/*", "*/tun.ko*")
-_KEPT_MODULES_OF = {"6.1": ("*/fscache/*",)}
+class Runs(enum.Enum):
+    """Which guest tests a kernel runs, besides those that name it in their `kernel` mark."""
+
+    ALL = enum.auto()
+    KERNEL_SENSITIVE = enum.auto()
+    NO_OTHERS = enum.auto()
+
+
+@dataclass(frozen=True)
+class Kernel:
+    runs: Runs
+    suites: tuple[str, ...]
+    # Depends on the latest version. Older ones vanish from the mirrors.
+    metapackage: str
+    architecture: str = "amd64"
+
+
+KERNELS = {
+    "5.10": Kernel(Runs.NO_OTHERS, ("bullseye",), "linux-image-amd64"),
+    "6.1": Kernel(Runs.ALL, BOOKWORM, "linux-image-amd64"),
+    "6.12": Kernel(Runs.KERNEL_SENSITIVE, BOOKWORM, "linux-image-6.12-amd64"),
+    "6.12-rt": Kernel(Runs.KERNEL_SENSITIVE, BOOKWORM, "linux-image-6.12-rt-amd64"),
+    "6.12-arm64": Kernel(Runs.NO_OTHERS, BOOKWORM, "linux-image-6.12-arm64", "arm64"),
+    "newest": Kernel(Runs.ALL, ("trixie-backports",), "linux-image-amd64"),
+}
+# What scripts/test runs unless it is told otherwise.
+DEFAULT = ("6.1", "6.12")
+
+_STORE = CACHE / "kernels"
+_BOOT_MODULES = ("virtio_pci", "9pnet_virtio", "9p", "overlay")
+_KEPT_MODULES = re.compile(r"/(virtio|9p/|netfs/|fscache/|overlayfs/|autofs/|tun\.ko)")
+# From 6.19 on, a kernel comes in several packages.
+_PARTS = re.compile(r"linux-(image|base|binary|modules)-\d+\.\d+\.")
 # Raise this when what _unpack() leaves behind changes.
-_LAYOUT = 1
+_LAYOUT = 2
 
 
-def fetch(version: str) -> Path:
+def is_arm64(name: str) -> bool:
+    return KERNELS[name].architecture == "arm64"
+
+
+def fetch(name: str) -> Path:
     """Returns a folder with vmlinux, boot/config-*, lib/modules and initramfs.cpio."""
-    store = CACHE / "kernels"
-    folder = store / f"{version}-layout{_LAYOUT}"
-    store.mkdir(parents=True, exist_ok=True)
-    with open(store / f"{version}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not folder.exists():
-            with tempfile.TemporaryDirectory(dir=store) as scratch:
-                _unpack(_package(version, store, Path(scratch)), version, Path(scratch, "kernel"))
-                Path(scratch, "kernel").rename(folder)
-    return folder
+    return debian.cached(_STORE / f"{name}-layout{_LAYOUT}",
+                         lambda folder, scratch: _unpack(name, _packages(name, scratch), folder))
 
 
-def _package(version: str, store: Path, scratch: Path) -> Path:
-    pattern = f"linux-image-{version}.*.deb"
-    if supplied := sorted(store.glob(pattern)):
-        return supplied[-1]
-    name = _package_name(version)
-    if name:
-        print(f"Downloading {name} into {store}", file=sys.stderr)
-        subprocess.run(["apt-get", "-qq", "-oAPT::Sandbox::User=root", "download", name],
-                       cwd=scratch, stdout=sys.stderr)
-    for package in scratch.glob(pattern):
-        return package
-    raise Error(f"apt could not get Debian's kernel {version}: run apt-get update, or, on another "
-                f"system than Debian 12, put Debian's {pattern} for amd64 into {store}")
+def _packages(name: str, scratch: Path) -> list[Path]:
+    if supplied := sorted(_STORE.glob(f"{name}/*.deb")):
+        return supplied
+    kernel = KERNELS[name]
+    archive = debian.Archive(scratch, kernel.suites, kernel.architecture)
+    return archive.download(filter(_PARTS.match, archive.dependencies(kernel.metapackage)))
 
 
-def _package_name(version: str) -> str | None:
-    if not shutil.which("apt-cache"):
-        return None
-    words = subprocess.run(["apt-cache", "depends", *_METAPACKAGES],
-                           capture_output=True, text=True).stdout.split()
-    return next((word for word in words if word.startswith(f"linux-image-{version}.")), None)
-
-
-def _unpack(package: Path, version: str, folder: Path) -> None:
-    folder.mkdir()
-    wanted = ("./boot/*", "*/modules.*", *_KEPT_MODULES, *_KEPT_MODULES_OF.get(version, ()))
-    with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", package], stdout=subprocess.PIPE) as deb:
-        subprocess.run(["tar", "-x", "-C", folder, "--wildcards", *wanted],
-                       stdin=deb.stdout, check=True)
-    if (folder / "usr/lib/modules").exists():
-        (folder / "lib").symlink_to("usr/lib")
-    (image,) = folder.glob("boot/vmlinuz-*")
-    release = image.name.removeprefix("vmlinuz-")
-    (folder / "vmlinux").write_bytes(_decompress(image.read_bytes()))
-    image.unlink()
+def _unpack(name: str, packages: list[Path], folder: Path) -> None:
+    debian.merge_usr(folder)
+    (folder / "boot").mkdir()
+    for package in packages:
+        debian.unpack(package, folder, leave_out=["./usr/share", "./usr/lib/linux-image-*"])
+    (modules,) = folder.glob("lib/modules/*")
+    release = modules.name
+    for module in list(modules.rglob("*.ko*")):
+        if not _KEPT_MODULES.search(str(module.relative_to(modules))):
+            module.unlink()
+    # Newer packages leave it to their scripts to put these into /boot.
+    for part in ("vmlinuz", "config"):
+        if (modules / part).exists():
+            (modules / part).rename(folder / f"boot/{part}-{release}")
+    image = folder / f"boot/vmlinuz-{release}"
+    if not is_arm64(name):
+        image.write_bytes(_decompress(image.read_bytes()))
+    image.rename(folder / "vmlinux")
     _kmod("depmod", "-b", str(folder), release)
     _pack_initramfs(folder, release)
 
@@ -90,12 +107,11 @@ def _kmod(*command: str) -> str:
 
 
 def _pack_initramfs(folder: Path, release: str) -> None:
-    """Busybox and the modules that reach the host's files, numbered in the order of loading."""
+    """The modules that reach the host's files, numbered in the order of loading."""
     tree = folder / "initramfs"
     (tree / "modules").mkdir(parents=True)
-    shutil.copy(shutil.which("busybox") or "/bin/busybox", tree / "busybox")
     steps = _kmod("modprobe", "-C", os.devnull, "-d", str(folder), "-S", release,
-                  "--show-depends", "-a", *BOOT_MODULES).splitlines()
+                  "--show-depends", "-a", *_BOOT_MODULES).splitlines()
     modules = dict.fromkeys(step[7:].strip() for step in steps if step.startswith("insmod "))
     for number, module in enumerate(modules):
         with open(tree / f"modules/{number:02}.ko", "wb") as plain:

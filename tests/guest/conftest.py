@@ -1,5 +1,6 @@
 """The fixtures of the guest tests, and their side of scripts/test."""
 
+import contextlib
 import functools
 import json
 import re
@@ -11,9 +12,24 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 import harness  # noqa: E402
+from harness.kernel_log import KernelLog  # noqa: E402
 from harness.machine import in_guest  # noqa: E402
 
 TIMEOUT = 600
+
+
+@pytest.fixture(scope="session")
+def kernel_log():
+    with contextlib.closing(KernelLog()) as log:
+        yield log
+
+
+@pytest.fixture(autouse=True)
+def quiet_kernel(request, kernel_log):
+    """Is set up first, so that it also covers the clean-up of the other fixtures."""
+    yield
+    kernel_log.assert_quiet(
+        [name for mark in request.node.iter_markers("provokes") for name in mark.args])
 
 
 @pytest.fixture
@@ -91,6 +107,7 @@ def _describe(item):
     needs |= {"kubelet", "ovs", "prometheus"} & set(item.fixturenames)
     needs |= {"systemd"} if shape.get("systemd") else set()
     return {"id": item.nodeid, "shape": shape, "kernels": kernel and kernel.args,
+            "sensitive": bool(item.get_closest_marker("kernel_sensitive")),
             "needs": sorted(needs), "timeout": _timeout(item)}
 
 

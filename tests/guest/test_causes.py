@@ -27,6 +27,7 @@ def test_qemu_is_bound_to_a_node_that_is_too_small(machine):
                    "only node 1 (bind policy)", "32", "node 0 has 96 free")
 
 
+@pytest.mark.kernel_sensitive
 def test_mmap_and_fallocate_on_a_node_that_is_too_small(machine, load):
     load(cgroup=machine.pod("hog"), node=1).take(60)
     mapper, allocator = load(bind=1), load(cgroup=machine.cgroup("a", mems=1))
@@ -62,6 +63,7 @@ def test_postgres_dies_of_a_limit_that_mmap_did_not_see(machine, watcher):
                    "limited to 0 pages", "raise the limit", "turn hugepages off", "rsvd.max")
 
 
+@pytest.mark.kernel_sensitive
 def test_the_limit_that_refuses_is_the_parents(machine, load):
     machine.cgroup("parent", max=0)
     process = load(cgroup=machine.cgroup("parent/child", max=8))
@@ -70,6 +72,7 @@ def test_the_limit_that_refuses_is_the_parents(machine, load):
                    "ancestor cgroup /parent is limited to 0 pages of 2Mi (hugetlb.2MB.max)")
 
 
+@pytest.mark.kernel_sensitive
 def test_shmget_is_over_the_limit_on_mapping(machine, load):
     process = load(cgroup=machine.cgroup("a", rsvd_max=8))
     process.map(5)
@@ -89,6 +92,7 @@ def test_a_mapping_without_a_promise_meets_an_empty_pool(machine, load):
     assert_refusal(failure(pid=populator.pid), "pool_exhausted", "none", "without being told")
 
 
+@pytest.mark.kernel_sensitive
 def test_a_free_page_is_promised_to_another_process(load):
     idler, mapper = load(comm="idler"), load()
     idler.map(1)
@@ -104,6 +108,7 @@ def test_a_free_page_is_promised_to_another_process(load):
 
 
 @pytest.mark.parametrize("writer", ["child", "parent"])
+@pytest.mark.kernel_sensitive
 def test_no_page_is_left_for_a_copy_after_fork(machine, load, writer):
     machine.set_pool({0: 4, 1: 4})
     mapping = load().take(8)
@@ -115,6 +120,7 @@ def test_no_page_is_left_for_a_copy_after_fork(machine, load, writer):
     assert failures(pid=mapping.load.pid) == []
 
 
+@pytest.mark.kernel_sensitive
 def test_a_mapped_file_is_truncated(machine, load):
     process = load()
     file = process.open(machine.mount() / "file")
@@ -125,6 +131,7 @@ def test_a_mapped_file_is_truncated(machine, load):
                    "no shortage")
 
 
+@pytest.mark.kernel_sensitive
 def test_an_empty_pool_is_not_blamed_for_what_userfaultfd_refuses(machine, load):
     machine.set_pool({0: 0, 1: 0})
     process = load()
@@ -149,6 +156,7 @@ def test_a_full_cgroup_has_no_room_for_a_page_table(machine, load, watcher):
     assert_refusal(record, "memory_limit", "none", "/full uses 0", "the tables that map it")
 
 
+@pytest.mark.kernel_sensitive
 def test_a_mount_has_a_quota(machine, load):
     process = load()
     with pytest.raises(OSError, match="ENOMEM"):

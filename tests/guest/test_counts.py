@@ -18,6 +18,7 @@ def take_in_every_way(machine, process):
     process.open(machine.mount() / "file").map(8).touch(5)
 
 
+@pytest.mark.kernel_sensitive
 def test_pages_taken_in_every_way_before_and_after_the_start(machine, load, agent):
     take_in_every_way(machine, load(cgroup=machine.cgroup("system.slice/old.service"), node=0))
     running = agent(*FLAGS)
@@ -36,6 +37,7 @@ def test_pages_taken_in_every_way_before_and_after_the_start(machine, load, agen
     assert_agree(machine, running, {(0, "system"): 15, (1, "pods"): 9})
 
 
+@pytest.mark.kernel_sensitive
 def test_migration_cgroup_removal_and_resize(machine, load, agent):
     cgroup = machine.cgroup("kubepods/job")
     process = load(cgroup=cgroup, node=0)
@@ -86,6 +88,7 @@ def test_a_guests_memory_is_not_the_switchs_claim(machine, load, agent):
     assert "reservation_shortfall" in agent(*flags).raised()
 
 
+@pytest.mark.kernel_sensitive
 def test_spills_are_counted_for_the_node_that_was_wanted(machine, load, agent):
     machine.set_pool({0: 2})
     running = agent(*FLAGS)

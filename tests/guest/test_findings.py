@@ -118,6 +118,7 @@ def test_a_promise_is_at_risk_before_the_sigbus(machine, agent, load):
     assert watcher.metrics().value("failures_total", group="pods", cause="node_exhausted") == 1
 
 
+@pytest.mark.kernel_sensitive
 def test_a_promise_is_at_risk_after_mbind_or_a_cpuset_change(machine, agent, load):
     watcher = agent()
     pod = machine.pod("vm")
@@ -142,6 +143,7 @@ def test_a_promise_is_at_risk_after_mbind_or_a_cpuset_change(machine, agent, loa
     watcher.wait_for_clear("promise_at_risk")
 
 
+@pytest.mark.kernel_sensitive
 def test_promises_older_than_the_agent_are_judged(machine, agent, load, hugeward):
     first, second = load(bind=1), load(bind=1)
     first.map(40)
@@ -155,6 +157,7 @@ def test_promises_older_than_the_agent_are_judged(machine, agent, load, hugeward
     assert watcher.raised() == set()
 
 
+@pytest.mark.kernel_sensitive
 def test_each_part_of_a_shared_file_is_judged_by_its_own_mapping(machine, agent, load):
     watcher = agent()
     path = machine.mount() / "rings"
@@ -254,6 +257,7 @@ def test_a_killed_process_leaves_its_file(machine, agent, load):
     watcher.wait_for_clear("orphaned_pages")
 
 
+@pytest.mark.kernel_sensitive
 def test_a_write_gets_fewer_pages_than_it_asks_for(machine, agent):
     watcher = agent()
     machine.set_pool({0: 0, 1: 0})
@@ -310,7 +314,7 @@ def test_a_reservation_is_also_a_cap(machine, agent, load):
     assert_says(watcher.wait_for("reserved_cgroup_pressure"), "1 OOM kill", "limit of 16Mi")
 
 
-@pytest.mark.kernel("6.12")
+@pytest.mark.kernel("6.12", "newest")
 def test_a_fault_spins_under_memory_max(machine, agent, load):
     run("mount", "-o", "remount,memory_hugetlb_accounting", "/sys/fs/cgroup")
     machine.defer(run, "mount", "--options-mode=ignore", "-o", "remount", "/sys/fs/cgroup")

@@ -109,6 +109,7 @@ def check_concurrent_requests(machine, load):
             pod.call("unmap", mapping)
 
 
+@pytest.mark.kernel_sensitive
 def test_the_guard_decides_by_itself(machine, agent, load, hugeward):
     elder = load(cgroup=machine.pod("elder", mems=0))
     elder.map(10).touch(4)

@@ -1,11 +1,14 @@
 """Every other test relies on the harness doing to the kernel what it says."""
 
+import contextlib
 import errno
+import os
 from pathlib import Path
 
 import pytest
 
 from harness import BusError
+from harness.kernel_log import TAINTED, KernelLog
 
 
 def test_pages_come_from_where_the_policy_says(machine, load):
@@ -44,6 +47,27 @@ def test_pages_outlive_the_process_that_took_them(machine, load):
     taker.kill()
     child.kill()
     assert machine.used() == 7
+
+
+@pytest.mark.kernel_sensitive
+@pytest.mark.provokes("WARNING: a drill", "taint U")
+def test_a_warning_and_a_taint_are_noticed():
+    with contextlib.closing(KernelLog()) as log:
+        Path("/dev/kmsg").write_text("WARNING: a drill\n")
+        with pytest.raises(AssertionError, match="complained: WARNING: a drill\n"):
+            log.assert_quiet(["another warning"])
+        TAINTED.write_text("64")
+        with pytest.raises(AssertionError, match="complained: taint U"):
+            log.assert_quiet()
+        log.assert_quiet()
+
+
+@pytest.mark.kernel("5.10")
+def test_an_old_kernel_has_pools_and_limits(machine, load):
+    assert os.uname().release.startswith("5.10.")
+    group = machine.cgroup("a", rsvd_max=4)
+    assert load(cgroup=group, bind=1).take(3).nodes() == [1, 1, 1]
+    assert (machine.used(1), group.pages("current"), group.pages("rsvd_max")) == (3, 3, 4)
 
 
 @pytest.mark.kernel("6.1")

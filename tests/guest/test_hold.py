@@ -47,6 +47,7 @@ def test_a_pod_spills_and_ovs_starts(machine, agent, load, ovs, hugeward):
     assert actions(enforcer, "hold_released") == 2 and not holders()
 
 
+@pytest.mark.kernel_sensitive
 def test_promises_come_before_the_hold(machine, agent, load):
     bound = load(cgroup=machine.pod("bound"), bind=0)
     earlier = bound.map(48)

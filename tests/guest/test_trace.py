@@ -20,6 +20,7 @@ def tally(events, *keys):
     return counts
 
 
+@pytest.mark.kernel_sensitive
 def test_several_traces_each_see_what_they_asked_for(machine, load):
     hog = load(cgroup=machine.pod("hog", "batch"), node=0, comm=b"\x1b[2J\xff")
     upf = load(cgroup=machine.cgroup("telco/upf"), node=0, comm="upf")

@@ -68,6 +68,7 @@ def send_into_flight(machine, descriptor):
     os.close(descriptor)
 
 
+@pytest.mark.kernel_sensitive
 def test_names_the_keepers_of_live_processes(machine, load, who):
     # kubevirt#14854: one page that is mapped and never touched.
     idle = load(comm="idle")
@@ -151,6 +152,7 @@ def test_the_printed_commands_free_the_orphans_and_nothing_else(machine, load, w
     assert not (machine.scratch / "pwned").exists()
 
 
+@pytest.mark.kernel_sensitive
 def test_lists_a_page_that_is_only_pinned(machine, who):
     memory = mmap.mmap(-1, PAGE, flags=mmap.MAP_PRIVATE | MAP_HUGETLB)
     memory[0] = 1
