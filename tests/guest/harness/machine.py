@@ -16,7 +16,7 @@ from .sizes import page_bytes
 NODES = Path("/sys/devices/system/node")
 RUNTIME_DIR = Path("/run/hugeward")
 # Larger pages first: they are the harder to get back.
-SIZES = ("1Gi", "2Mi")
+SIZES = ("1Gi", "32Mi", "2Mi", "64Ki") if os.uname().machine == "aarch64" else ("1Gi", "2Mi")
 
 
 def in_guest():

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 
 namespace hugeload {
 namespace {
@@ -69,13 +70,15 @@ long Command::option(std::string_view name, long otherwise) const {
 
 std::size_t Command::page_size() const {
   const std::string size = option("size", "2Mi");
-  if (size == "4Ki") {
-    return kOrdinaryPage;
-  }
-  if (size != "2Mi" && size != "1Gi") {
+  static const std::map<std::string, std::size_t> sizes = {{"4Ki", kOrdinaryPage},
+                                                           {"64Ki", 1UL << 16},
+                                                           {"2Mi", 1UL << 21},
+                                                           {"32Mi", 1UL << 25},
+                                                           {"1Gi", 1UL << 30}};
+  if (!sizes.contains(size)) {
     reject("no page size: " + size);
   }
-  return size == "2Mi" ? 1UL << 21 : 1UL << 30;
+  return sizes.at(size);
 }
 
 Command Command::from(std::size_t index) const {

@@ -11,7 +11,8 @@ namespace {
 constexpr const char* kHelp = R"(Usage: hugeload ['COMMAND'...]
 Runs its arguments until one fails, or else the lines of its input. Each command gets one line:
 "ok [KEY=VALUE...]", "error ERRNO", "sigbus page=N" or "invalid WHY".
-Amounts are pages; size= is 4Ki, 2Mi (the default) or 1Gi; a RANGE is [first=N] [count=N];
+Amounts are pages; size= is 4Ki, 64Ki, 2Mi (the default), 32Mi or 1Gi;
+a RANGE is [first=N] [count=N];
 NODES is a list such as 0,1; a MODE is default, bind, preferred, preferred-many or interleave.
 )";
 
