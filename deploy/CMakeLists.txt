@@ -19,7 +19,7 @@ install(FILES systemd/enforce.conf systemd/release.conf prometheus/alerts.yaml
               grafana/dashboard.json node-problem-detector/plugin.json
         DESTINATION ${CMAKE_INSTALL_DATADIR}/hugeward)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
-# The binary reads it there whatever the prefix, and an operator's own is never replaced.
+# The binary reads /etc/hugeward whatever the prefix. Never overwrite an operator's file.
 install(CODE "set(example [[${CMAKE_CURRENT_SOURCE_DIR}/hugeward.conf]])")
 install(CODE [[
   if(NOT EXISTS "$ENV{DESTDIR}/etc/hugeward/hugeward.conf")

@@ -1,8 +1,8 @@
-# For agents that are scraped as job "hugeward". Route severity="critical" to the pager.
+# These rules expect the scrape job to be named "hugeward". Route severity="critical" to the pager.
 groups:
   - name: hugeward
     rules:
-      # A shortfall of a pool that is smaller than its reservation is left to the next alert.
+      # If a pool is smaller than its reservation, HugepagesUnprotected fires instead.
       - alert: HugepagesCritical
         expr: |
           hugeward_finding{severity="critical", name!~"config_invalid|enforcement_failed"} == 1
@@ -22,7 +22,8 @@ groups:
           description: A process is failing or about to. `hugeward check` there says which, and why.
           runbook_url: file:///usr/share/doc/hugeward/runbook.md#{{ $labels.name }}
 
-      # Both stand for a while on a machine that is booting, until its pools and cgroups exist.
+      # This waits because both findings are active during a boot, until the pools and cgroups
+      # exist.
       - alert: HugepagesUnprotected
         expr: hugeward_finding{name=~"config_invalid|enforcement_failed"} == 1
         for: 5m
@@ -46,7 +47,7 @@ groups:
           description: "`hugeward check` there has the numbers and the workloads."
           runbook_url: file:///usr/share/doc/hugeward/runbook.md#{{ $labels.name }}
 
-      # Pages are taken in steps, and one step is no trend: each third of the hour must have one.
+      # One large allocation is not a trend, so free pages must fall in each third of the hour.
       - alert: HugepagesRunningDry
         expr: |
           predict_linear(hugeward_free_bytes[1h], 4 * 3600) < 0

@@ -25,7 +25,7 @@ Shares node_shares(const Settings& settings, const Machine& machine, NodeId node
   return shares;
 }
 
-// Neither the eviction threshold nor the pools count against a limit.
+// Unlike Allocatable, a limit is not reduced by the eviction threshold or the hugepage pools.
 Resources pods_limits(const Settings& settings, const Shares& shares) {
   Resources limits;
   for (const auto& [resource, share] : shares) {
@@ -68,7 +68,7 @@ Resources reserved_limits(const Settings& settings, const Machine& machine,
     return limits;
   }
   for (const auto& [resource, amount] : amounts_of(kind.of(settings).amounts)) {
-    // Here alone the kubelet goes by the size, so aliases add up.
+    // Only here does the kubelet compare sizes instead of names, so two spellings add up.
     const auto size = page_size_of(resource);
     if (size && limits.contains(size->resource())) {
       limits[size->resource()] = limits[size->resource()] + amount;

@@ -23,20 +23,22 @@ struct Share {
 
 using Shares = std::map<std::string, Share, std::less<>>;
 
-// The kubelet's arithmetic, with hugepages as in KEP-6252.
+// The result of the kubelet's Allocatable calculation, with hugepages as in KEP-6252.
 struct Allocation {
   Shares total;
   std::map<NodeId, Shares> nodes;                        // memory only under the Static policy
   std::map<std::string, Resources, std::less<>> limits;  // by group; cpu is never capped
 };
 
-// One resource exactly as a kubelet sees it: no total is implied.
+// One resource exactly as the kubelet sees it. The NUMA nodes' amounts do not imply a total.
 Share share_of(const Settings& settings, const Machine& machine, const std::string& resource);
 
-// Hugepages that are reserved on nodes alone imply their total, except the sizes in `exact`.
+// If a page size is reserved only on NUMA nodes, its total is their sum. That does not apply to the
+// sizes in `exact`.
 Allocation allocate(const Settings& settings, const Machine& machine, const Resources& exact = {});
 
-// What the kubelet writes to a reserved cgroup that it enforces: 0 for each page size not named.
+// The limits that the kubelet sets on an enforced reserved cgroup. A page size that the reservation
+// does not name gets 0.
 Resources reserved_limits(const Settings& settings, const Machine& machine,
                           const ReservedKind& kind);
 

@@ -7,12 +7,12 @@
 
 namespace hugeward {
 
-// What a kubelet finds at its start. A resource that is not known is absent; a page size that the
-// kernel offers is present even with no pages.
+// The resources that a kubelet finds when it starts. An unknown resource is absent. Every page size
+// that the kernel supports is present, even if it has no pages.
 struct Machine {
   Resources capacity;
   std::map<NodeId, Resources> nodes;  // memory and hugepages
-  NodeSet cpus;                       // those online; empty if that is not known
+  NodeSet cpus;                       // the online CPUs; empty if unknown
 
   bool operator==(const Machine&) const = default;
 };

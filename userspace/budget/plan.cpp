@@ -51,7 +51,7 @@ Budget budget_of(const Plan& plan, const Settings& effective) {
     if (!size || share.reserved == Quantity()) {
       continue;
     }
-    // An absurd amount must still be a number of bytes after sums and products.
+    // Cap absurd amounts, so that later sums and products cannot overflow.
     const auto pages = [&](const Quantity& amount) {
       return size->pages_for(std::min(amount.value(), Bytes{1} << 56));
     };

@@ -10,8 +10,8 @@ namespace hugeward {
 
 struct PlanInput {
   Machine machine;
-  // What a kubelet is to start with. Its rules apply to this alone, since the rest of `effective`
-  // is hugeward's own and never reaches it.
+  // The settings that the kubelet will start with. Its validation applies only to these, because
+  // the rest of `effective` is hugeward's own and the kubelet never sees it.
   std::optional<Settings> kubelet;
   Settings effective;
 };

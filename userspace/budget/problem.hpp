@@ -9,12 +9,12 @@ namespace hugeward {
 
 enum class Verdict : std::uint8_t {
   refused,  // the kubelet does not start
-  unmet,    // no kubelet objects, but the reservation cannot be kept
-  trap,     // it is kept, but another setting defeats it
+  unmet,    // the kubelet starts, but the reservation cannot be met
+  trap,     // the reservation is met, but another setting defeats it
   warning,
 };
 
-// Something wrong with the settings. The words are printable.
+// Something that is wrong with the settings. The message and advice are printable.
 struct Problem {
   Verdict verdict = Verdict::refused;
   std::string_view name;

@@ -147,7 +147,7 @@ Problems kubelet_refusals(const Settings& settings, const Machine& machine) {
   check_node_amounts(settings, problems);
   check_values(settings, problems);
   check_reserved_cpus(settings, machine, problems);
-  // The sums mean little while one of their terms is wrong.
+  // Check the sums only if every amount in them is valid.
   if (problems.empty() && settings.is_static()) {
     check_static_policy(settings, machine, problems);
   }

@@ -6,13 +6,13 @@
 
 namespace hugeward {
 
-// Why a kubelet with KEP-6252 would not start, in the order in which it looks.
+// The reasons why a kubelet with KEP-6252 would not start, in the order of its own checks.
 Problems kubelet_refusals(const Settings& settings, const Machine& machine);
 
-// What every released kubelet refuses on top of that: hugepages in the reserved maps.
+// What a kubelet without KEP-6252 also rejects: hugepages in systemReserved or kubeReserved.
 Problems hugepage_key_refusals(const Settings& settings);
 
-// The two of the kubelet's rules that hold for hugeward's own settings too.
+// These two checks of the kubelet also apply to hugeward's own settings.
 void check_targets(const Settings& settings, Problems& problems);
 void check_capacity(const Settings& settings, const Machine& machine, Problems& problems);
 

@@ -105,7 +105,7 @@ Quantity parse_reserved_amount(std::string_view resource, std::string_view amoun
     require_whole_pages(resource, quantity);
   }
   if (resource == kCpu) {
-    // To the nearest thousandth: the least that is not below the amount less just under a half.
+    // Round to the nearest thousandth. milli() rounds up, so first subtract just under a half.
     return Quantity::from_milli(
         std::max(quantity - Quantity::parse("499999n"), Quantity()).milli());
   }

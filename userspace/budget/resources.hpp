@@ -12,10 +12,10 @@
 
 namespace hugeward {
 
-// Amounts by resource name. As in the kubelet, names match only when they are spelt alike.
+// Amounts by resource name. As in the kubelet, two spellings of one page size are different names.
 using Resources = std::map<std::string, Quantity, std::less<>>;
 
-// Text by key, as the kubelet holds its reserved maps and eviction thresholds before it reads them.
+// Unparsed values by key. The kubelet stores its reservations and eviction thresholds this way.
 using TextMap = std::map<std::string, std::string, std::less<>>;
 
 // One entry of reservedMemory.
@@ -39,7 +39,7 @@ bool is_hugepages(std::string_view resource);
 bool is_per_node(std::string_view resource);  // memory and hugepages
 // The size that a name such as hugepages-2Mi or hugepages-2048Ki stands for.
 std::optional<PageSize> page_size_of(std::string_view resource);
-// The kubelet's zero for a missing key.
+// Returns 0 for a missing key, as the kubelet does.
 Quantity amount_of(const Resources& resources, std::string_view resource);
 
 // These follow the kubelet's grammar, and throw Error where it would refuse.

@@ -31,8 +31,8 @@ struct ReservedSettings {
   bool operator==(const ReservedSettings&) const = default;
 };
 
-// The part of a kubelet's settings that bears on Allocatable. Like the kubelet, it holds what was
-// written, right or wrong, until all sources are merged.
+// The kubelet settings that affect Allocatable. As in the kubelet, values are stored as they were
+// written, and are validated only after all sources have been merged.
 struct Settings {
   ReservedSettings system;
   ReservedSettings kube;
@@ -48,20 +48,20 @@ struct Settings {
   Sourced<bool> cgroups_per_qos{true};
   Sourced<bool> storage_isolation{true};
   Sourced<bool> ignore_eviction{false};
-  bool sized_on_node = false;    // OpenShift works systemReserved out there
-  std::vector<Setting> ignored;  // what the kubelet passes over in silence, in words
+  bool sized_on_node = false;    // OpenShift computes systemReserved on the machine
+  std::vector<Setting> ignored;  // describes each key that the kubelet silently ignores
 
   bool is_static() const { return memory_manager_policy.value == "Static"; }
   bool enforces(std::string_view target) const;
   bool reserves_hugepages() const;
-  // By resource: the sum over all nodes, and what one node has.
+  // reservedMemory by resource, summed over all NUMA nodes or for one of them.
   Resources reserved_on_nodes() const;
   Resources reserved_on(NodeId node) const;
 
   bool operator==(const Settings&) const = default;
 };
 
-// The two reservations go by the same rules under different names.
+// systemReserved and kubeReserved follow the same rules. This holds the names that differ.
 struct ReservedKind {
   std::string_view group;
   std::string_view target;  // also its flag
@@ -83,7 +83,7 @@ inline constexpr ReservedKind kKubeReserved{"kube", "kube-reserved", "kubeReserv
 // Leaves out the entries that the kubelet would refuse.
 Resources amounts_of(const SettingMap& reserved);
 
-// Throws Error for a list that is wrong whatever the other settings are.
+// Throws Error if the list is invalid regardless of the other settings.
 void require_valid_targets(const std::vector<std::string>& targets);
 
 }  // namespace hugeward

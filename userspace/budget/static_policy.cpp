@@ -12,7 +12,7 @@
 namespace hugeward {
 namespace {
 
-// Absent for a percentage of a capacity that is not known.
+// Returns nothing if the sum depends on a percentage of an unknown capacity.
 std::optional<Quantity> required_sum(const Settings& settings, const Machine& machine,
                                      const std::string& resource) {
   const bool known = machine.capacity.contains(resource);

@@ -9,7 +9,7 @@ namespace hugeward {
 // What the Memory Manager's Static policy demands of reservedMemory.
 void check_static_policy(const Settings& settings, const Machine& machine, Problems& problems);
 
-// An entry of reservedMemory for a node that the machine does not have.
+// The problem to report when reservedMemory names a NUMA node that the machine does not have.
 Problem missing_node(const Sourced<NodeAmount>& entry, const Machine& machine, Verdict verdict);
 
 }  // namespace hugeward

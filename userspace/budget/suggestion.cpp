@@ -13,7 +13,7 @@ void reserve(Reservation& reservation, Group group, NodeId node, Pages pages) {
   }
 }
 
-// Nobody knows where a promised page will land, so it goes to the first allowed node with room.
+// We cannot know which node will supply a promised page, so assume the first allowed one with room.
 void reserve_promise(Reservation& reservation, const Pool& pool, const Promise& promise) {
   Pages left = promise.pages;
   for (const NodePool& node : pool.nodes) {
@@ -29,7 +29,7 @@ void reserve_promise(Reservation& reservation, const Pool& pool, const Promise& 
 Reservation reservation_for_use(const Pool& pool) {
   Reservation reservation;
   for (const NodePool& node : pool.nodes) {
-    // Held pages stand in for a daemon that is stopped. Surplus pages cannot be reserved.
+    // Held pages represent a stopped daemon, so they count. Surplus pages cannot be reserved.
     const Pages host = node.used[Group::system] + node.used[Group::kube] + node.used[Group::other] +
                        node.used[Group::held] - node.owners_touched_for_pods;
     const Pages total = std::min(host, node.capacity);

@@ -8,10 +8,10 @@ namespace hugeward {
 
 struct Suggestion {
   std::map<PageSize, Reservation> reservations;  // the nodes add up to the total
-  std::map<PageSize, Pages> unknown;             // used by who knows whom, and so left out
+  std::map<PageSize, Pages> unknown;             // left out, because we cannot tell whose they are
 };
 
-// The reservation that covers what everything outside the pods uses and is promised now.
+// A reservation that covers all pages that are now used or promised outside the pods.
 Suggestion suggest_reservation(const Snapshot& snapshot);
 
 }  // namespace hugeward

@@ -6,11 +6,11 @@
 
 namespace hugeward {
 
-// Reservations that a kubelet accepts in silence, though they do not do what they say.
+// Finds reservations that the kubelet silently accepts, but that do not have the intended effect.
 void check_reservations(const Settings& settings, const Machine& machine, Problems& problems);
 
-// Reserved cgroups to which `kubelet` writes a hugepage limit of 0. That is a trap where
-// `effective` reserves the size for them.
+// Finds reserved cgroups that get a hugepage limit of 0 from the `kubelet` settings. That is an
+// error if `effective` reserves the page size for them, and otherwise a warning.
 void check_zero_limits(const Settings& kubelet, const Settings& effective, const Machine& machine,
                        Problems& problems);
 

@@ -156,8 +156,9 @@ std::map<std::string_view, Pages> Claims::promised_below_limits() const {
       }
     }
   }
-  // A page that was touched after the promises were listed must not count twice. The cgroup's
-  // own count rules that out best, but lacks a promise that was made in another cgroup.
+  // A page that was touched after the promises were listed would count as both used and promised.
+  // The cgroup's own rsvd.current is the best way to correct that, unless one of the promises is
+  // charged to another cgroup.
   for (auto& [cgroup, pages] : below) {
     const Charges charges = charges_of(*snapshot_, cgroup, size);
     const bool counts_all = !with_foreign_promise.contains(cgroup) && charges.committed > 0 &&
@@ -179,7 +180,7 @@ bool Claims::is_others(const Promise& promise) const {
   return group != Group::unknown && !snapshot_->layout.is_owner(group);
 }
 
-// Unconfined promises are left out: they bind only in total, which the callers check.
+// Leaves out unconfined promises. They limit only the machine's total, which the callers check.
 Supply Claims::supply_after(Pages Confined::*whose, Pages anywhere) const {
   Supply supply(*pool_, anywhere);
   for (const auto& [allowed, confined] : confined_) {

@@ -10,55 +10,57 @@
 
 namespace hugeward {
 
-// A node, or with nothing in it the whole machine.
+// One NUMA node, or the whole machine if it is empty.
 using Where = std::optional<NodeId>;
 
-// Who has a claim on the free pages of one pool: the owners through their reservation, and
-// processes through the kernel's promises. Findings, `fit` and enforcement all count with this.
-// Pages and promises of unknown origin are taken for the owners', so nothing rests on them.
+// Works out who may still need one pool's free pages: the owners because of their reservation, and
+// processes because of their promises. Findings, `fit` and enforcement all use these numbers. Pages
+// and promises of unknown origin count as the owners', so that they cause no alarm or action.
 class Claims {
  public:
-  // Both must outlive it.
+  // Both arguments must outlive this object.
   Claims(const Snapshot& snapshot, const Pool& pool);
 
   const Snapshot& snapshot() const { return *snapshot_; }
   const Pool& pool() const { return *pool_; }
 
-  // False for the nodes of a reservation that is given only in total.
+  // False for a NUMA node if the reservation is given only as a total.
   bool has_reservation(Where where) const;
   Pages reserved(Where where) const;
   Pages capacity(Where where) const;
   Pages surplus(Where where) const;
   Pages free(Where where) const;
   Pages used(Where where, Group group) const;
-  // Less what they only touched first on a pod's behalf.
+  // Does not count pages that the owners touched first on a pod's behalf.
   Pages used_by_owners(Where where) const;
 
-  // What the owners have yet to take. Their own promises are part of it.
+  // The part of the reservation that the owners do not use yet. It includes their own promises.
   Pages unclaimed(Where where) const;
   Pages promised_to_others() const { return promised_to_others_; }
-  // Listed as promised although the pool has given them out, as a page is while it is being zeroed.
+  // Pages that are still listed as promised although they have just been taken from the pool. A
+  // page is in that state while the kernel zeroes it.
   Pages kept_meanwhile() const { return kept_meanwhile_; }
-  // Free and held pages and the room to overcommit, less what others' promises need there.
+  // What the owners could get: free pages, held pages and the room to overcommit, minus what the
+  // promises to others need there.
   Pages left_for_owners(Where where) const;
   Pages shortfall(Where where) const;
 
-  // The free pages that can be taken from these nodes while every promise can still be kept.
+  // How many free pages can be taken from these nodes without breaking a promise.
   Pages spare(const NodeSet& nodes) const;
-  // The same for a taker who may also use the room to overcommit.
+  // Like spare(), but also counts the room to overcommit.
   Pages spare_with_overcommit(const NodeSet& nodes) const;
-  // What somebody who is no owner can take from these nodes without causing a shortfall.
+  // How many pages a non-owner can take from these nodes without causing a shortfall.
   Pages unreserved(const NodeSet& nodes) const;
 
   // Disjoint sets of nodes whose confined processes are promised more than they can get.
   std::vector<NodeSet> overpromised() const;
-  // What is promised to the processes that may use no other nodes.
+  // The pages promised to processes that are confined to these nodes, or to some of them.
   Pages promised_within(const NodeSet& nodes) const;
 
-  // What processes in each cgroup with a touch limit, or below it, have yet to touch.
+  // For each cgroup that has a `max` limit, the untouched pages of the processes in or below it.
   std::map<std::string_view, Pages> promised_below_limits() const;
 
-  // Whether a promise is of this pool and cannot be met from every node.
+  // Whether the promise is for this pool, and only some of the nodes can supply it.
   bool is_confined(const Promise& promise) const;
 
  private:

@@ -33,7 +33,7 @@ Pages free_then(const Failure& failure, const NodeSet& nodes) {
   return sum;
 }
 
-// A process that dies frees its pages before anybody can look.
+// A process that dies frees its pages before the snapshot is taken, which would confuse the reader.
 std::string freed_since(const Failure& failure, const Snapshot& snapshot, const NodeSet& nodes) {
   const Pool* pool = snapshot.find(failure.size);
   const Pages freed = pool == nullptr ? 0 : pool->free_on(nodes) - free_then(failure, nodes);

@@ -6,8 +6,9 @@
 
 namespace hugeward {
 
-// One printable sentence: who got what, why, and the way out. The incident holds the facts of its
-// moment; the snapshot, taken just after it, names who has the pages.
+// A printable sentence that says what happened to which process, why, and how to fix it. The
+// incident supplies the facts at that moment. The snapshot, taken just afterwards, says who has the
+// pages.
 std::string explain(const Failure& failure, const Snapshot& snapshot);
 std::string explain(const Spill& spill, const Snapshot& snapshot);
 

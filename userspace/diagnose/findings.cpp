@@ -33,7 +33,7 @@ void add_gaps(const std::vector<Gap>& gaps, Findings& findings) {
 
 auto sort_key(const Finding& finding) {
   const auto rank = std::ranges::find(kFindingKinds, finding.kind) - kFindingKinds.begin();
-  // A node comes before the total, because it says more.
+  // A finding about one NUMA node sorts before one about the total, because it is more specific.
   return std::tuple_cat(std::tuple(rank, finding.size, finding.nodes.empty()),
                         std::tie(finding.nodes, finding.subject));
 }

@@ -10,7 +10,7 @@ namespace hugeward {
 // Worst first: in the order of kFindingKinds, then by size, nodes and subject.
 std::vector<Finding> diagnose(const Snapshot& snapshot);
 
-// False where a source is missing, so that the absence of such a finding means nothing.
+// False if the data for this kind of finding is missing. Its absence then proves nothing.
 bool can_judge(const FindingKind& kind, const Snapshot& snapshot);
 
 }  // namespace hugeward

@@ -14,7 +14,7 @@
 namespace hugeward {
 namespace {
 
-// Takes a request past each bound in turn.
+// Checks a request against each limit in turn, and collects the obstacles.
 class FitJudge {
  public:
   FitJudge(const Claims& claims, const FitRequest& request) : claims_(claims), request_(request) {}
@@ -66,7 +66,7 @@ class FitJudge {
            phrase::users(snapshot(), pool().size, pool().node_set())});
   }
 
-  // mmap overcommits only for what the whole pool lacks, so that never helps a node alone.
+  // mmap adds surplus pages only when the whole pool is short, so they do not help one full node.
   void check_nodes() {
     const NodeSet& nodes = fit_.nodes;
     const Pages free = pool().free_on(nodes);
@@ -109,7 +109,7 @@ class FitJudge {
       const Limits limits = limits_of(snapshot(), *path, pool().size);
       const Charges charges = charges_of(snapshot(), *path, pool().size);
       const Pages promised = promised_below.contains(*path) ? promised_below.at(*path) : 0;
-      // Without a list of promises, the committed pages are the best count of what will be touched.
+      // If promises cannot be listed, the committed pages are the best estimate of future use.
       const Pages to_touch =
           snapshot().promises ? charges.used + promised : std::max(charges.used, charges.committed);
       if (limits.map) {

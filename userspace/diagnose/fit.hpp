@@ -9,35 +9,36 @@
 
 namespace hugeward {
 
-// A mapping that somebody would make now, and touch in full.
+// A mapping that a process would make now and then touch completely.
 struct FitRequest {
   Pages pages = 0;
-  NodeSet nodes;                      // those that it asks for
+  NodeSet nodes;                      // the NUMA nodes that it asks for
   std::optional<std::string> cgroup;  // without one, limits and reservations do not apply
   std::optional<NodeSet> cpuset;      // the nodes that the cgroup may use
 };
 
 struct Obstacle {
-  std::string_view
-      name;             // of the cause that it would fail with, or the finding that it would raise
-  Pages room = 0;       // the most that gets past
+  // The cause that the mapping would fail with, or the finding that it would raise.
+  std::string_view name;
+  Pages room = 0;       // the largest request that this obstacle allows
   std::string message;  // printable
 };
 
 struct Fit {
-  NodeSet nodes;                    // those that it would use
+  NodeSet nodes;                    // the NUMA nodes that it would use
   Pages room = 0;                   // the largest request that fits
-  Pages unreserved = 0;             // how much of that leaves the reservations whole
+  Pages unreserved = 0;             // how much of `room` is not reserved
   std::vector<Obstacle> obstacles;  // none if it fits
 };
 
 // The snapshot must have the limits and charges of the request's cgroup and its ancestors.
 Fit judge_fit(const Snapshot& snapshot, const Pool& pool, const FitRequest& request);
 
-// Surplus pages are made of ordinary memory, however many the settings allow.
+// Caps the room to overcommit at the available ordinary memory, which surplus pages come from.
 Pool with_real_overcommit(Pool pool, const std::vector<NodeMemory>& nodes);
 
-// Whether the pages could be those of a confined process, where promises cannot be listed.
+// Whether the request might take pages that a confined process needs, when promises cannot be
+// listed to rule that out.
 bool may_take_unseen_promise(const Snapshot& snapshot, const Pool& pool, const FitRequest& request,
                              const Fit& fit);
 

@@ -35,7 +35,8 @@ std::string stale_capacity(const Claims& claims, const KubeletState& kubelet) {
                      phrase::pages(then->second, pool.size), pool.capacity());
 }
 
-// The kubelet's limit lies between allocatable and capacity. Elsewhere any limit may be meant.
+// The kubelet sets a limit between allocatable and capacity, so any other value is out of date.
+// Only kubepods is checked, because on another cgroup any limit may be intended.
 std::string stale_limit(const Claims& claims) {
   const Snapshot& snapshot = claims.snapshot();
   const Pool& pool = claims.pool();

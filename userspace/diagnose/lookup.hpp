@@ -5,14 +5,14 @@
 
 #include "model/snapshot.hpp"
 
-// Parts of a snapshot, empty where it does not have them.
+// Accessors that return an empty value if the snapshot lacks the data.
 namespace hugeward {
 
 std::span<const Promise> promises_of(const Snapshot& snapshot);
 Limits limits_of(const Snapshot& snapshot, std::string_view cgroup, PageSize size);
 Charges charges_of(const Snapshot& snapshot, std::string_view cgroup, PageSize size);
 
-// The promised pages whose holder, and so whose nodes, the snapshot does not know.
+// Promised pages that belong to no known process. Nobody knows which NUMA nodes they will need.
 Pages unplaced_promises(const Snapshot& snapshot, const Pool& pool);
 
 }  // namespace hugeward

@@ -11,7 +11,8 @@
 namespace hugeward {
 namespace {
 
-// The kubelet's default eviction threshold. A small node's watermarks alone exceed a tenth of it.
+// This is the kubelet's default eviction threshold. On a small NUMA node a tenth of the memory
+// would be too low, because the kernel's watermarks alone keep more than that free.
 constexpr Bytes kLeastMemory = Bytes{100} << 20;
 constexpr std::chrono::hours kOomKillStands{1};
 

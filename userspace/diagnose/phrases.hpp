@@ -9,7 +9,7 @@
 #include "diagnose/claims.hpp"
 #include "model/snapshot.hpp"
 
-// The parts that sentences are made of. All of them are printable.
+// Building blocks for messages. Every result is printable.
 namespace hugeward::phrase {
 
 std::string pages(Pages count, PageSize size);                          // 48 pages of 2Mi
@@ -24,10 +24,10 @@ std::string limit_file(PageSize size, bool on_mapping);                 // huget
 
 // "a, b and c", or "a, b, c and 4 more".
 std::string list(std::vector<std::string> items);
-// Joins those that are not empty with semicolons.
+// Joins the non-empty parts with semicolons.
 std::string clauses(const std::vector<std::string>& parts);
 
-// Pages by name, the largest first.
+// Adds up pages by name, and lists the largest first.
 class Tally {
  public:
   void add(const std::string& name, Pages count);
@@ -45,18 +45,18 @@ using WorkloadFilter = std::function<bool(const Workload&)>;
 std::string users(const Snapshot& snapshot, PageSize size, const NodeSet& set,
                   const WorkloadFilter& wanted = {});
 
-// "upf (pid 8, telco/upf-0) is promised 16", of the promises that are wanted.
+// "upf (pid 8, telco/upf-0) is promised 16", for the promises that `wanted` accepts.
 std::string promisees(const Snapshot& snapshot, PageSize size,
                       const std::function<bool(const Promise&)>& wanted);
 
-// The same of all a pool's promises, with those that no process is known to have.
+// Like promisees(), for all of a pool's promises, including those of no known process.
 std::string all_promisees(const Snapshot& snapshot, PageSize size);
 
 // "node 0 has 64 free", of the nodes outside a set.
 std::string free_outside(const std::map<NodeId, Pages>& free, const NodeSet& set);
 std::string free_outside(const Pool& pool, const NodeSet& set);
 
-// `text` with something after it, unless it is empty.
+// Appends the suffix, unless `text` is empty.
 std::string with_suffix(std::string text, std::string_view suffix);
 
 }  // namespace hugeward::phrase

@@ -60,7 +60,7 @@ std::vector<NodeSet> Supply::overdrawn() const {
   return sets;
 }
 
-// Breadth first, which bounds the number of searches whatever the amounts are.
+// Searching breadth first keeps the number of searches independent of the number of pages.
 Supply::Search Supply::search_from(std::size_t demand) const {
   Search search{std::vector<Step>(sources_.size())};
   std::vector<bool> queued(demands_.size());

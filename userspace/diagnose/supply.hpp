@@ -8,20 +8,20 @@
 
 namespace hugeward {
 
-// Shares a pool's free pages out among demands that each accept only some nodes.
+// Distributes a pool's free pages among demands that each accept only some NUMA nodes.
 //
-// By Hall's theorem all demands can be met unless those confined to some set of nodes exceed what
-// that set has free. There are too many sets to try, so this finds a maximum flow instead.
+// All demands can be met unless those confined to some set of nodes need more than that set has
+// free (Hall's theorem). There are too many sets to try each, so this computes a maximum flow.
 class Supply {
  public:
   // Any demand may also draw on `anywhere`, such as the room to overcommit.
   Supply(const Pool& pool, Pages anywhere);
 
-  // Serves as much as it can, moving earlier demands to their other nodes. Returns the pages
-  // served.
+  // Serves as many of the pages as possible, and returns how many. To make room, it may move
+  // earlier demands to other nodes that they accept.
   Pages serve(const NodeSet& allowed, Pages pages);
 
-  // The most that a further demand could be served.
+  // The most pages that one more demand could get.
   Pages spare(const NodeSet& allowed) const;
 
   // Disjoint sets of nodes that have fewer pages than the demands confined to them.
@@ -37,7 +37,8 @@ class Supply {
     std::vector<Pages> served;  // by source
     Pages unserved = 0;
   };
-  // A source is reached by a demand that takes from it, and gives as much back to another.
+  // One step of a search: `demand` takes pages from a source, and returns as many to the source
+  // `gives_back`.
   struct Step {
     bool reached = false;
     std::size_t demand = 0;

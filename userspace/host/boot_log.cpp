@@ -43,7 +43,7 @@ std::vector<BootShortfall> read_boot_shortfalls(const HostPaths& paths) {
   for (int count = 0; log && count < kMostRecords; ++count) {
     const auto length = ::read(log.get(), buffer.data(), buffer.size());
     const std::string_view record(buffer.data(), std::max<ssize_t>(length, 0));
-    // The kernel lists its pools once it has filled them all.
+    // The kernel logs "registered" after it has filled all pools, so no shortfall can follow.
     if (record.empty() || record.find("HugeTLB: registered") != std::string_view::npos) {
       break;
     }

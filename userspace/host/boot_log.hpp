@@ -10,7 +10,7 @@
 
 namespace hugeward {
 
-// The boot line asked for more pages than the kernel could find.
+// The kernel command line asked for more pages than the kernel could allocate.
 struct BootShortfall {
   PageSize size;
   std::optional<NodeId> node;
@@ -22,7 +22,8 @@ struct BootShortfall {
 
 std::optional<BootShortfall> parse_boot_shortfall(std::string_view log_record);
 
-// From the kernel's log. The boot line alone cannot tell a shortfall from a later resize.
+// Reads the kernel's log. Comparing the command line with the pools would not do, because a pool
+// may have been shrunk on purpose since the boot.
 std::vector<BootShortfall> read_boot_shortfalls(const HostPaths& paths);
 
 }  // namespace hugeward

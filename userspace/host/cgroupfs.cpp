@@ -14,7 +14,7 @@
 namespace hugeward {
 namespace {
 
-// "max", the kubelet's 2^62 and cgroup v1's 2^63 less a page all mean that there is no limit.
+// Three values mean "no limit": "max", the kubelet's 2^62, and cgroup v1's 2^63 minus one page.
 std::optional<Bytes> parse_limit(std::string_view text) {
   const auto bytes = parse_integer(trim(text));
   return bytes && *bytes < Bytes{1} << 62 ? bytes : std::nullopt;
@@ -101,7 +101,7 @@ std::optional<std::map<NodeId, Pages>> Cgroupfs::used_by_node(std::string_view c
   if (!text) {
     return std::nullopt;
   }
-  // Cgroup v1 gives the cgroup alone first; its line with the descendants overwrites that.
+  // Cgroup v1 has one line without descendants and then one with them. The later line wins.
   std::map<NodeId, Pages> used;
   for (const std::string_view word : words(*text)) {
     const auto sides = split(word.substr(1), '=');
@@ -122,7 +122,7 @@ std::optional<CgroupMemory> Cgroupfs::memory(std::string_view cgroup) const {
   if (!used || !limit) {
     return std::nullopt;
   }
-  // The local file, since a child's own limit killing something says nothing about this one.
+  // Read the local counters. An OOM kill caused by a child's limit says nothing about this limit.
   const auto events = read_file(base + (unified ? "events.local" : "oom_control")).value_or("");
   CgroupMemory memory{.limit = parse_limit(*limit), .used = *used};
   memory.oom_kills = value_after(events, unified ? "oom" : "oom_kill").value_or(0);

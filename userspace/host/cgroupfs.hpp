@@ -15,8 +15,8 @@ namespace hugeward {
 
 enum class HugetlbFile : std::uint8_t { touch_limit, map_limit, used, committed, by_node };
 
-// The hierarchy that has the hugetlb controller, v2 or v1; the unified one if none has.
-// Readers return nothing where the cgroup is gone or has no such file.
+// The cgroup hierarchy that has the hugetlb controller, whether v2 or v1. If none has it, this is
+// the v2 hierarchy. The read functions return nothing if the cgroup or the file does not exist.
 class Cgroupfs {
  public:
   explicit Cgroupfs(const HostPaths& paths);
@@ -28,7 +28,7 @@ class Cgroupfs {
   std::string directory(std::string_view cgroup) const;
   std::string file(std::string_view cgroup, PageSize size, HugetlbFile which) const;
 
-  // The directory's inode number. A cgroup that is made again gets a new one.
+  // The directory's inode number. It changes when the cgroup is removed and created again.
   std::optional<std::uint32_t> id(std::string_view cgroup) const;
 
   // Visits `cgroup` and its descendants, parents first; `visit` says whether to descend.
@@ -36,11 +36,11 @@ class Cgroupfs {
 
   std::optional<Limits> limits(std::string_view cgroup, PageSize size) const;
   std::optional<Charges> charges(std::string_view cgroup, PageSize size) const;
-  // Descendants included. The kernel visits each of them once per node.
+  // Includes descendants. This is slow, because the kernel visits each one for every NUMA node.
   std::optional<std::map<NodeId, Pages>> used_by_node(std::string_view cgroup, PageSize size) const;
 
   std::optional<CgroupMemory> memory(std::string_view cgroup) const;
-  // The nodes that cpusets leave to it.
+  // The NUMA nodes that the cpusets of the cgroup and its ancestors allow.
   std::optional<NodeSet> allowed_nodes(std::string_view cgroup) const;
 
  private:

@@ -84,7 +84,7 @@ void replace_file(const std::string& path, std::string_view text, mode_t mode) {
 
 std::vector<std::string> subdirectories(const std::string& path) {
   std::vector<std::string> names;
-  // Each subdirectory adds a link. Most cgroups have none, but dozens of files to list.
+  // A link count of 2 means no subdirectories. That saves listing dozens of files in most cgroups.
   if (struct stat status{}; ::stat(path.c_str(), &status) == 0 && status.st_nlink == 2) {
     return names;
   }

@@ -37,14 +37,14 @@ class Fd {
   int fd_ = -1;
 };
 
-// Kernel files vanish all the time, so these return nothing and leave the reason in errno.
+// Kernel files often disappear, so these functions do not throw. They return nothing and set errno.
 
 inline constexpr std::size_t kFileSizeLimit = std::size_t{4} << 20;
 
 // Never blocks, not even on a FIFO.
 Fd open_to_read(const std::string& path);
 
-// From the start of the file, which makes the kernel fill in a sysfs file anew. EFBIG past `limit`.
+// Reads from offset 0, which makes sysfs regenerate the file. Fails with EFBIG beyond `limit`.
 std::optional<std::string> read_file(const Fd& file, std::size_t limit = kFileSizeLimit);
 std::optional<std::string> read_file(const std::string& path, std::size_t limit = kFileSizeLimit);
 
@@ -53,16 +53,16 @@ std::optional<std::int64_t> read_integer(const std::string& path);
 
 bool write_whole(const Fd& file, std::string_view text);
 
-// One write to a file that exists, as kernel files want it.
+// Writes to an existing file in a single call, as kernel files require.
 bool write_file(const std::string& path, std::string_view text);
 
-// A reader sees the old file or the new one, whenever this process dies. Throws Error.
+// Replaces the file atomically, even if this process dies meanwhile. Throws Error.
 void replace_file(const std::string& path, std::string_view text, mode_t mode);
 
 // The names of the directories in `path`, sorted.
 std::vector<std::string> subdirectories(const std::string& path);
 
-// The number after `key`, a whole word, in text such as meminfo or memory.stat.
+// The number that follows the word `key`, in text such as meminfo or memory.stat.
 std::optional<std::int64_t> value_after(std::string_view text, std::string_view key);
 
 }  // namespace hugeward

@@ -5,8 +5,8 @@
 
 namespace hugeward {
 
-// An empty file, which takes no page and is promised none. Without a size it has the kernel's
-// default. A failure leaves its reason in errno.
+// Creates an empty hugetlb file, which uses no pages. Without `size` it has the kernel's default
+// page size. On failure it sets errno.
 Fd hugetlb_memfd(const char* name, std::optional<PageSize> size = std::nullopt);
 
 }  // namespace hugeward

@@ -11,8 +11,8 @@
 namespace hugeward {
 namespace {
 
-// The kernel writes white space and backslashes as \ooo. "/" becomes "", so that paths can be
-// added.
+// Decodes the \ooo escapes that the kernel uses for white space and backslashes. "/" becomes "", so
+// that callers can append a path.
 std::string mount_path(std::string_view field) {
   std::string path;
   while (!field.empty()) {

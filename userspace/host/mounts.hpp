@@ -15,19 +15,19 @@ namespace hugeward {
 
 struct Mount {
   dev_t device = 0;
-  std::string root;  // what of the file system is mounted: "" for all of it
+  std::string root;  // the directory of the file system that is mounted; "" for its root
   std::string point;
   bool writable = true;
 };
 
 std::vector<Mount> parse_hugetlbfs_mounts(std::string_view mountinfo);
 
-// Where a file is to be found.
+// How to reach a file.
 struct Location {
   std::string path;        // in its mount namespace
-  std::string point;       // of its mount, likewise
+  std::string point;       // its mount point, in the same namespace
   std::string way_in;      // "/proc/812/root" if that namespace is not ours
-  bool removable = false;  // the path is known to lead to it, on a writable mount
+  bool removable = false;  // the path was verified, and the mount is writable
 };
 
 // The hugetlbfs mounts of every mount namespace, each read when it is first needed.
@@ -35,8 +35,8 @@ class HugetlbfsMounts {
  public:
   explicit HugetlbfsMounts(HostPaths paths) : paths_(std::move(paths)) {}
 
-  // `inner` is the path within the file system. With an inode number, looks for a path that
-  // really leads there: a mount can be covered by another.
+  // `inner` is the path within the file system. If an inode number is given, this looks for a path
+  // that really leads to that inode, because one mount can hide another.
   std::optional<Location> locate(dev_t device, const std::string& inner,
                                  std::optional<ino_t> inode = {});
 

@@ -7,17 +7,17 @@
 
 namespace hugeward {
 
-// The probes speak of processes by the pids that they have there.
+// This matters because the probes report pids as the host's PID namespace sees them.
 bool in_host_pid_namespace();
 
-// A process that stands for its namespace.
+// A process through which we can reach its namespace.
 struct Resident {
   int pid = 0;
-  std::string directory;  // its own, in procfs
-  bool ours = false;      // this process is in the same namespace
+  std::string directory;  // its directory in procfs
+  bool ours = false;      // hugeward is in the same namespace
 };
 
-// One for each namespace of a kind ("mnt", "ipc") that has a process: the host's comes first.
+// Finds one process in each namespace of a kind ("mnt" or "ipc"). The host's namespace is first.
 std::vector<Resident> find_residents(const HostPaths& paths, const std::string& kind);
 
 }  // namespace hugeward

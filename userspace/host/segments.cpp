@@ -43,7 +43,7 @@ std::optional<Resident> UnattachedSegments::namespace_of(const Segment& segment,
   std::vector<Resident> found;
   for (auto [entry, end] = by_id_.equal_range(segment.id); entry != end; ++entry) {
     const auto& [other, resident] = entry->second;
-    // Some kernels count a huge page as so many of them in `rss`, so only its presence is compared.
+    // Kernels differ in how they count a hugepage in `rss`, so compare only whether it is zero.
     if (other.key == segment.key && size.bytes_of(size.pages_for(other.length)) == segment.length &&
         (other.used > 0) == (segment.used > 0)) {
       found.push_back(resident);

@@ -11,7 +11,8 @@
 
 namespace hugeward {
 
-// As much of a SysV segment as both its file and procfs tell. Ids repeat in each IPC namespace.
+// The facts about a SysV segment that both its file and procfs provide. The id alone does not
+// identify it, because each IPC namespace has its own ids.
 struct Segment {
   int id = 0;
   std::uint32_t key = 0;
@@ -24,10 +25,11 @@ std::vector<Segment> parse_unattached_segments(std::string_view sysvipc_shm);
 // The segments that nobody has attached, in every IPC namespace that has a process.
 class UnattachedSegments {
  public:
-  // Enters each namespace for a moment, and passes over those that it may not enter.
+  // Enters each namespace briefly, and skips those that it has no permission to enter.
   explicit UnattachedSegments(const HostPaths& paths);
 
-  // Nothing unless exactly one namespace has such a segment. Its length is in whole pages.
+  // Returns nothing unless exactly one namespace has a matching segment. `segment.length` must be
+  // rounded up to whole pages.
   std::optional<Resident> namespace_of(const Segment& segment, PageSize size) const;
 
  private:

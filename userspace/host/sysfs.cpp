@@ -41,7 +41,8 @@ Pages checked_counter(std::optional<std::int64_t> value, PageSize size) {
   return *value;
 }
 
-// On 6.12 it wraps below zero while a page of a private mapping stays pinned after its munmap.
+// On 6.12 this counter wraps below zero while a page of a private mapping stays pinned after
+// munmap.
 Pages read_promised_counter(const Fd& file, PageSize size) {
   constexpr std::string_view kWrapped = "18446744";
   const std::string text = read_file(file).value_or("");
@@ -105,7 +106,7 @@ Pool Sysfs::read_pool(const PoolFiles& files) {
     return checked_counter(read_integer(file), files.size);
   };
   Pool pool{.size = files.size};
-  // "Unlimited" is commonly written as 2^64 - 1, which no arithmetic should meet.
+  // People write 2^64 - 1 for "unlimited". Cap it, so that arithmetic on it cannot overflow.
   const Pages most = files.size.pages_in(Bytes{1} << 60);
   pool.overcommit = std::min(read_integer(files.overcommit).value_or(most), most);
   pool.promised = read_promised_counter(files.promised, files.size);
@@ -119,7 +120,7 @@ Pool Sysfs::read_pool(const PoolFiles& files) {
   };
   for (const NodeFiles& node : files.nodes) {
     NodePool share = read_node(node);
-    // Surplus pages come and go all the time, and must not look like a resize.
+    // Surplus pages change often. Read until two readings agree, or that would look like a resize.
     for (int tries = pool.overcommit > 0 ? 4 : 0; tries > 0; --tries) {
       if (const NodePool before = std::exchange(share, read_node(node)); before == share) {
         break;
@@ -127,7 +128,8 @@ Pool Sysfs::read_pool(const PoolFiles& files) {
     }
     pool.nodes.push_back(share);
   }
-  // A promise that is made or kept meanwhile must never be counted on top of its page.
+  // Read the promises again and use the lower count. Otherwise a page that was touched meanwhile
+  // would count as both promised and used.
   pool.promised = pool.promised > 0
                       ? std::min(pool.promised, read_promised_counter(files.promised, files.size))
                       : 0;

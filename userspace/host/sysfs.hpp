@@ -22,7 +22,7 @@ class Sysfs {
   const NodeSet& nodes() const { return nodes_; }
   const std::vector<PageSize>& sizes() const { return sizes_; }
 
-  // Use by group is left at 0. Throws if a counter cannot be read.
+  // Leaves NodePool::used at 0. Throws if a counter cannot be read.
   std::vector<Pool> read_pools() const;
   Pages read_promised(PageSize size) const;
   std::vector<NodeMemory> read_memory() const;

@@ -18,7 +18,7 @@ bool names_flag(std::string_view argument, std::string_view name) {
          std::ranges::equal(argument.substr(2, argument.find('=') - 2), name, alike);
 }
 
-// A switch takes a value only after "=".
+// A boolean flag takes a value only in the form --flag=value.
 std::optional<bool> switch_in(const Arguments& arguments, std::string_view name) {
   std::optional<bool> on;
   for (const std::string& argument : arguments) {
@@ -30,7 +30,7 @@ std::optional<bool> switch_in(const Arguments& arguments, std::string_view name)
   return on;
 }
 
-// Starts `field` afresh if the flag is given at all, and lets `add` see each of its values.
+// If the flag is present, clears `field` and then calls `add` for each of the flag's values.
 template <typename T, typename Add>
 void replace(T& field, const Arguments& arguments, std::string_view flag, const std::string& origin,
              const Add& add) {

@@ -21,7 +21,7 @@ void apply_arguments(Settings& settings, const Arguments& arguments, const std::
 // Words as a shell or systemd splits them: quotes, backslashes and comments, but no expansion.
 Arguments shell_words(std::string_view text);
 
-// A file of systemd's EnvironmentFile=. The unit's $NAME splits each value once more.
+// The flags in a systemd EnvironmentFile=. Each value is split into words, as $NAME in a unit is.
 Arguments flags_in_environment(std::string_view text);
 
 }  // namespace hugeward

@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::size_t kContainerIdLength = 64;
 
-// "pod<uid>" below kubepods or a tier, or "kubepods-burstable-pod<u_id>.slice". A static pod's uid
-// need not look like a UUID.
+// Matches "pod<uid>" below kubepods or a QoS cgroup, and "kubepods-burstable-pod<u_id>.slice". A
+// static pod's uid need not look like a UUID.
 std::string pod_uid_in(std::string_view name, std::string_view parent) {
   if (name.starts_with("pod") &&
       (parent == "kubepods" || parent == "burstable" || parent == "besteffort")) {
@@ -44,7 +44,7 @@ bool is_unit(std::string_view name) {
 
 }  // namespace
 
-// From the top down, since a workload can name the cgroups below its own as it likes.
+// Searches from the root down, because a workload can give any name to the cgroups below its own.
 CgroupIdentity identify_cgroup(std::string_view cgroup, const CgroupLayout& layout) {
   CgroupIdentity identity{{.cgroup = std::string(cgroup), .group = layout.group_of(cgroup)}};
   Workload& workload = identity.workload;
@@ -65,7 +65,8 @@ CgroupIdentity identify_cgroup(std::string_view cgroup, const CgroupLayout& layo
     if (workload.pod_uid = pod_uid_in(name, above); !workload.pod_uid.empty()) {
       workload.cgroup = path;
       workload.unit.clear();
-      // A runtime on cgroupfs under a kubelet on systemd: "<pod's slice>:cri-containerd:<id>".
+      // With a cgroupfs runtime and a systemd kubelet, the name is "<pod's
+      // slice>:cri-containerd:<id>".
       if (identity.container_id = container_id_in(name); !identity.container_id.empty()) {
         break;
       }

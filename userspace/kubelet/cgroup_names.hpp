@@ -7,7 +7,7 @@
 
 namespace hugeward {
 
-// What a cgroup's path alone tells of its workload.
+// What we can tell about a workload from its cgroup's path alone.
 struct CgroupIdentity {
   Workload workload;  // without the names of a pod and its container
   std::string container_id;

@@ -11,7 +11,7 @@
 namespace hugeward {
 namespace {
 
-// A node that reserves more than it has wraps around to nearly 2^64, which is really nothing.
+// If a NUMA node reserves more than it has, the kubelet's count wraps to nearly 2^64. That means 0.
 Bytes bytes_in(const Tree& table, std::string_view key) {
   const auto& value = member(table, key);
   if (!value.is_number_unsigned()) {
@@ -69,7 +69,7 @@ std::vector<std::string> differences(const Checkpoint& checkpoint, const Machine
 
 Checkpoint parse_checkpoint(std::string_view text) {
   const auto outer = parse_json(text);
-  // The third version keeps the first's fields for a downgrade; the truth is in "data".
+  // Version 3 has its real contents in "data". It keeps version 1's fields only for downgrades.
   const std::string data = text_of(member(outer, "data"));
   return data.empty() ? checkpoint_in(outer) : checkpoint_in(parse_json(data));
 }

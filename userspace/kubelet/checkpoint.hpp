@@ -14,7 +14,7 @@ namespace hugeward {
 
 inline constexpr std::string_view kCheckpointName = "memory_manager_state";
 
-// The Memory Manager's checkpoint. Its checksum is of a Go object, so it cannot be verified.
+// The Memory Manager's checkpoint. We cannot verify its checksum, which is taken over a Go object.
 struct Checkpoint {
   struct Table {
     Bytes total = 0;
@@ -31,12 +31,13 @@ struct Checkpoint {
   bool operator==(const Checkpoint&) const = default;
 };
 
-// Any of its three versions. Throws Error, or Unreadable for a form that is not known.
+// Reads all three versions. Throws Error if it is corrupt, or Unreadable if its format is unknown.
 Checkpoint parse_checkpoint(std::string_view text);
 
 std::vector<MemoryManagerPool> pools_of(const Checkpoint& checkpoint);
 
-// Why a kubelet would not start from it on this machine, with these settings if they are known.
+// The reasons why a kubelet would reject this checkpoint at its next start. The settings are
+// checked too if they are known.
 std::vector<ConfigProblem> checkpoint_problems(const Checkpoint& checkpoint,
                                                const std::string& path, const Machine& machine,
                                                const std::optional<Settings>& settings);

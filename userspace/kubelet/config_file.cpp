@@ -22,7 +22,7 @@ void require_few(std::size_t entries, std::string_view field) {
   }
 }
 
-// Null stands for any type.
+// Checks a value's type. Null is accepted for every type.
 const Tree& typed(const Tree& value, Tree::value_t type, std::string_view field) {
   require_few(value.size(), field);
   if (value.is_null() || value.type() == type) {
@@ -127,7 +127,7 @@ void apply_collections(Settings& settings, const Tree& config, ConfigRole role,
   }
 }
 
-// The kubelet has these only from the moment that it loads a main file.
+// The kubelet applies its default eviction thresholds only when it loads a --config file.
 void add_default_thresholds(Settings& settings, const Tree& config) {
   if (member(config, "evictionHard").is_null() ||
       member(config, "mergeDefaultEvictionSettings") == true) {
@@ -136,7 +136,7 @@ void add_default_thresholds(Settings& settings, const Tree& config) {
   }
 }
 
-// The field that a key would be if its case were right, else the key.
+// Returns the known field that matches the key apart from case, or else the key itself.
 std::string proper_case_of(const std::string& key) {
   std::vector<std::string_view> fields{"reservedMemory", "enforceNodeAllocatable"};
   const auto add_keys = [&](const auto& table) {
@@ -153,7 +153,7 @@ std::string proper_case_of(const std::string& key) {
   return field == fields.end() ? key : std::string(*field);
 }
 
-// The kubelet reads the outcome of the merge with a decoder that ignores the case of fields.
+// After merging drop-ins, the kubelet decodes the result without regard to the case of fields.
 Tree with_proper_case(const Tree& drop_in) {
   Tree proper = Tree::object();
   for (const auto& entry : drop_in.items()) {
@@ -181,7 +181,7 @@ void note_ignored_keys(Settings& settings, const Tree& config, const std::string
   require_few(settings.ignored.size(), "the list of unknown keys");
 }
 
-// What the machine config operator reserves where the resource says nothing.
+// OpenShift's machine config operator reserves these amounts unless the resource sets its own.
 void add_openshift_defaults(Settings& settings, const Tree& resource) {
   settings.sized_on_node = member(member(resource, "spec"), "autoSizingReserved") == true;
   for (const auto& [name, amount] :
@@ -235,7 +235,7 @@ void apply_config(Settings& settings, const std::string& text, ConfigRole role,
     if (!drop_in) {
       note_ignored_keys(settings, config, origin);
     }
-    // configz shows the outcome, defaults included.
+    // The output of configz already includes the defaults.
     if (!drop_in && !document.contains("kubeletconfig")) {
       add_default_thresholds(settings, config);
     }

@@ -23,7 +23,7 @@ void require_depth(std::size_t depth) {
   }
 }
 
-// A scalar without quotes has the type that YAML 1.1 gives it, and the kubelet goes by that type.
+// An unquoted scalar gets its type by the rules of YAML 1.1, as it does in the kubelet.
 Tree typed_scalar(const std::string& text) {
   if (bool truth = false;
       text.size() <= 5 && YAML::convert<bool>::decode(YAML::Node(text), truth)) {
@@ -39,7 +39,8 @@ Tree typed_scalar(const std::string& text) {
   return numeric && error == std::errc{} && end == digits.end() ? Tree(number) : Tree(text);
 }
 
-// Builds from the parser's events, so that a limit stops it before memory or time is spent.
+// Builds the tree from parser events, so that an oversized document is stopped before it costs much
+// memory or time.
 class TreeBuilder final : public YAML::EventHandler {
  public:
   Tree take() { return std::move(document_); }
@@ -80,7 +81,7 @@ class TreeBuilder final : public YAML::EventHandler {
   struct Collection {
     Value value;
     YAML::anchor_t anchor;
-    std::optional<std::string> key;  // whose value comes next
+    std::optional<std::string> key;  // the key whose value comes next
     std::set<std::string> keys;
   };
 
@@ -153,7 +154,7 @@ class TreeBuilder final : public YAML::EventHandler {
 };
 
 void parse_yaml(const std::string& text, TreeBuilder& builder) {
-  // The library lets the end of the text close a quote, but not the end of a document.
+  // yaml-cpp accepts an unclosed quote at the end of the text, but not before a "..." marker.
   const bool utf16 = text.find('\0') != std::string::npos;
   std::istringstream stream(with_line_feeds(text) + (utf16 ? "" : "\n...\n"));
   try {
@@ -170,7 +171,7 @@ void parse_yaml(const std::string& text, TreeBuilder& builder) {
   }
 }
 
-// The library's own hook for this makes parsing quadratic.
+// Checked by hand, because the JSON library's callback makes parsing take quadratic time.
 void require_json_depth(std::string_view text) {
   std::size_t depth = 0;
   bool quoted = false;
@@ -214,7 +215,7 @@ std::optional<std::string> repeated_key(const std::string& text) {
   try {
     parse_yaml(text, builder);
   } catch (const Error&) {
-    return std::nullopt;  // a form of JSON that is no YAML
+    return std::nullopt;  // valid JSON that is not valid YAML
   }
   return builder.repeated_key();
 }

@@ -18,17 +18,17 @@ inline constexpr std::size_t kValueLimit = 20'000;
 
 Tree parse_json(std::string_view text);
 
-// JSON, or the first document of YAML turned into JSON as Kubernetes does it. Aliases count against
-// the limits as what they expand to.
+// Parses JSON, or converts the first YAML document to JSON as Kubernetes does. An alias counts
+// against the size limits with its expanded size.
 Tree parse_document(const std::string& text);
 
-// The first key that a map in the document has twice. Of the two, parse_document keeps the last.
+// The first key that occurs twice in one map. parse_document keeps the later of the two values.
 std::optional<std::string> repeated_key(const std::string& text);
 
-// Null where `object` is none, or has no such key.
+// Returns null if `object` is not an object, or has no such key.
 const Tree& member(const Tree& object, std::string_view key);
 
-// Empty where `value` is no string.
+// Returns "" if `value` is not a string.
 std::string text_of(const Tree& value);
 
 }  // namespace hugeward

@@ -7,7 +7,7 @@
 
 namespace hugeward {
 
-// One of the kubelet's settings under both its names. Either can be empty.
+// One kubelet setting, with its key in the file and its flag. Either name can be empty.
 template <typename T>
 struct Field {
   std::string_view key;

@@ -21,7 +21,8 @@ constexpr std::chrono::minutes kLongestWrite{1};
 
 // The kernel refuses a read lease on a file that is open for writing.
 bool has_writer(const Fd& file) {
-  // An open in the instant that the lease lasts sends a signal: make it one that is ignored.
+  // The kernel signals us if somebody opens the file during the lease. SIGURG is ignored by
+  // default.
   ::fcntl(file.get(), F_SETSIG, SIGURG);
   if (::fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0) {
     return errno == EAGAIN;
@@ -62,7 +63,7 @@ Fd RootedPath::open(int flags) const {
   const open_how how{.flags = static_cast<std::uint64_t>(flags), .resolve = RESOLVE_IN_ROOT};
   const auto fd =
       static_cast<int>(::syscall(SYS_openat2, top.get(), path.c_str(), &how, sizeof how));
-  // Kernels before 5.6 lack the call, and it gives up when it races with a mount.
+  // Kernels before 5.6 lack openat2, and it fails with EAGAIN when it races with a mount.
   return Fd(fd < 0 && (errno == ENOSYS || errno == EAGAIN)
                 ? ::open((root + "/" + path).c_str(), flags)
                 : fd);

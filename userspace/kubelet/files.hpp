@@ -12,7 +12,7 @@
 
 namespace hugeward {
 
-// hugeward cannot read something, which says nothing of whether the kubelet can.
+// hugeward cannot read something. The kubelet may still be able to, so this is not a bad setting.
 class Unreadable : public Error {
  public:
   using Error::Error;
@@ -26,13 +26,13 @@ struct RootedPath {
   RootedPath operator/(std::string_view name) const;
   Fd open(int flags) const;  // never blocks
   bool exists() const;
-  // Sorted, and none if this is no directory.
+  // The directory's entries, sorted. Empty if this is not a directory.
   std::vector<std::string> names() const;
 
   auto operator<=>(const RootedPath&) const = default;
 };
 
-// Tells one version of a file or directory from another. All 0 for one that is missing.
+// Changes whenever the file or directory does. All fields are 0 if it does not exist.
 struct Stamp {
   std::uint64_t inode = 0;
   std::int64_t size = 0;
@@ -46,7 +46,7 @@ struct Stamp {
 // Reads files and remembers which, so that a change to any of them can be noticed.
 class FileLog {
  public:
-  // `pipes` allows input that makes the reader wait, and can be read only once.
+  // Set `pipes` to accept a pipe as input, although it can block and can be read only once.
   explicit FileLog(bool pipes = false) : pipes_(pipes) {}
 
   Stamp look_at(const RootedPath& path);

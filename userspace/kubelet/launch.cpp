@@ -60,7 +60,7 @@ Launch microk8s_launch(const RootedPath& file, FileLog& files) {
   return {"MicroK8s", shell_words(text), file.root};
 }
 
-// k3s's config.yaml and its drop-ins as k3s's own flags. A later list replaces an earlier one,
+// Converts k3s's config.yaml and its drop-ins to k3s flags. A later list replaces an earlier one,
 // unless its key ends in "+".
 Arguments k3s_configured_flags(const RootedPath& config, FileLog& files) {
   std::vector paths{config};
@@ -92,7 +92,7 @@ Arguments k3s_configured_flags(const RootedPath& config, FileLog& files) {
 }
 
 Launch k3s_launch(Arguments own, const std::string& root, FileLog& files) {
-  // k3s wipes its command line, but its installer keeps that in the unit.
+  // k3s erases its command line in /proc, but its installer writes the same flags into the unit.
   for (const char* unit : {"k3s.service", "k3s-agent.service"}) {
     if (values_of(own, "kubelet-arg").empty()) {
       append(own,
@@ -115,7 +115,7 @@ Launch k3s_launch(Arguments own, const std::string& root, FileLog& files) {
   return launch;
 }
 
-// systemd's rules for a unit's variables are not followed here, so such flags are only noticed.
+// We do not expand a unit's variables. So we only detect that it has flags, and do not read them.
 bool unit_has_flags(const std::string& root, FileLog& files) {
   const RootedPath drop_ins{root, "/etc/systemd/system/kubelet.service.d"};
   std::string text = read_if_present({root, "/etc/systemd/system/kubelet.service"}, files);
@@ -130,7 +130,7 @@ bool unit_has_flags(const std::string& root, FileLog& files) {
 std::optional<Launch> distribution_launch(const Distribution& distribution, const std::string& root,
                                           FileLog& files) {
   const RootedPath config{root, distribution.config};
-  // Elsewhere than on OpenShift, kubelet.conf is a kubeconfig.
+  // kubelet.conf holds the kubelet's settings on OpenShift, but is a kubeconfig everywhere else.
   if (!files.exists(config) ||
       (config.path.ends_with(".conf") &&
        read_file(config.open(0)).value_or("").find("KubeletConfiguration") == std::string::npos)) {
@@ -163,7 +163,8 @@ Launch launch_of(const KubeletProcess& process, const std::string& rootfs, FileL
     launch = microk8s_launch(
         {rootfs, last_value_of(process.arguments, "kubelet-args-file", kMicrok8sArguments)}, files);
   } else {
-    // Its own view comes first, since it may run in a container; that takes CAP_SYS_PTRACE.
+    // Try the kubelet's own root first, because it may run in a container. That needs
+    // CAP_SYS_PTRACE.
     const auto first_file = launch.path(last_value_of(
         process.arguments, "config", last_value_of(process.arguments, "config-dir", "/")));
     const Stamp own_view = Stamp::of(first_file);

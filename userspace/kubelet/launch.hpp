@@ -15,15 +15,15 @@ struct Launch {
   Arguments arguments;
   std::string root = "/";
   std::string directory;
-  bool all_arguments = true;  // false where it may be given others that cannot be seen
+  bool all_arguments = true;  // false if it may have more flags that we cannot see
 
   RootedPath path(const std::string& given) const;
 };
 
-// From the process, and for an embedded kubelet from the files that its host program reads.
+// Reads the process's flags. For a kubelet built into k3s or MicroK8s, also reads their files.
 Launch launch_of(const KubeletProcess& process, const std::string& rootfs, FileLog& files);
 
-// With no process to ask: from the places where distributions keep the kubelet's settings.
+// For when no kubelet runs: looks in the places where distributions keep its settings.
 std::optional<Launch> installed_launch(const std::string& rootfs, FileLog& files);
 
 }  // namespace hugeward

@@ -17,7 +17,7 @@ Components components_of(std::string_view path, char separator) {
   return components;
 }
 
-// Under systemd, each level is named by all the components so far.
+// With the systemd driver, each slice's name repeats its parents' names: a.slice/a-b.slice.
 std::string path_of(const Components& components, bool systemd) {
   std::string path;
   std::string slice;
@@ -65,7 +65,7 @@ LayoutCandidates::LayoutCandidates(const std::optional<Settings>& kubelet,
     return;
   }
   otherwise_ = {options.pods_cgroup, options.system_cgroup, options.kube_cgroup};
-  for (const char* root : {"/", "/kubelet"}) {  // kind has the second
+  for (const char* root : {"/", "/kubelet"}) {  // kind clusters use /kubelet
     for (const bool systemd : {true, false}) {
       layouts_.push_back(layout_under({.cgroup_root = {root}}, options, systemd));
     }

@@ -11,8 +11,8 @@
 
 namespace hugeward {
 
-// Where the groups may be. The runtime can overrule the kubelet's cgroup driver, so what exists
-// decides.
+// The possible cgroup paths of the groups. The runtime can override the kubelet's cgroup driver, so
+// we choose the candidate that exists.
 class LayoutCandidates {
  public:
   LayoutCandidates() = default;

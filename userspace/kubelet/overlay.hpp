@@ -9,10 +9,10 @@
 
 namespace hugeward {
 
-// Says where the value of one of hugeward's flags came from; nothing leaves that flag out.
+// Returns where one of hugeward's flags was set, or nothing if overlay() should ignore that flag.
 using OriginOf = std::function<std::optional<std::string>(const std::string& flag)>;
 
-// Lays hugeward's own settings over the kubelet's, key by key.
+// Overrides the kubelet's settings with hugeward's own, key by key.
 Settings overlay(Settings settings, const ReservationOptions& options, const OriginOf& origin_of);
 
 }  // namespace hugeward

@@ -53,7 +53,7 @@ void PodNames::set_logs_directory(const std::string& path) { pods_.directory.pat
 const std::string* PodNames::Index::find(const std::string& key) {
   if (!entries.contains(key) && Stamp::of(directory) != stamp) {
     stamp = Stamp::of(directory);
-    // A second change in the same clock tick leaves the stamp as it is.
+    // Do not trust a very recent stamp. Another change in the same clock tick would not alter it.
     const auto age = std::chrono::system_clock::now() - stamp.changed;
     if (std::chrono::abs(age) < std::chrono::milliseconds(10)) {
       stamp = {};
@@ -71,7 +71,8 @@ const std::string* PodNames::Index::find(const std::string& key) {
   return found == entries.end() ? nullptr : &found->second;
 }
 
-// This has the names before the container starts, and those too long for the name of a log.
+// The OCI configuration has the names before the container starts, and even if they are too long
+// for a log file's name.
 void PodNames::name_from_runtime(Workload& workload, const std::string& id) const {
   for (const auto& [before, after] : kBundles) {
     const Fd file = RootedPath{rootfs_, before + id + after}.open(O_RDONLY);

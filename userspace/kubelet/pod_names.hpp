@@ -8,19 +8,20 @@
 
 namespace hugeward {
 
-// Names pods and containers without the API server: from the names of the kubelet's logs, and
-// failing that from what the runtime keeps of a container.
+// Finds the names of pods and containers without the API server. It uses the names of the kubelet's
+// log files, or else the container's OCI configuration.
 class PodNames {
  public:
   explicit PodNames(std::string rootfs);
 
   void set_logs_directory(const std::string& path);
 
-  // What is not known yet stays empty.
+  // Names that are not known yet stay empty.
   Workload name(CgroupIdentity identity);
 
  private:
-  // The entries of a directory by the uid or id that ends them. Listed anew only after it changed.
+  // A directory's entries, indexed by the uid or id at the end of their names. The directory is
+  // listed again only after it has changed.
   struct Index {
     RootedPath directory;
     char separator = 0;

@@ -46,7 +46,8 @@ bool belongs_to_host(const std::string& directory) {
   const bool in_own_namespace = std::ranges::any_of(split(status, '\n'), [](std::string_view line) {
     return line.starts_with("NSpid:") && words(line).size() > 2;
   });
-  // A pod can share the host's pids. Where all of this runs in a pod, init is in it too.
+  // A pod can share the host's PID namespace, so check the cgroup too. If init is also in a pod,
+  // the whole machine is nested in one.
   const auto in_pod = [](const std::string& process) {
     return read_file(process + "/cgroup").value_or("").find("kubepods") != std::string::npos;
   };
@@ -54,7 +55,7 @@ bool belongs_to_host(const std::string& directory) {
          (!in_pod(directory) || in_pod(directory + "/../1"));
 }
 
-// Not "kubelet --version", nor "k3s kubectl".
+// False for short commands such as "kubelet --version" and "k3s kubectl".
 bool serves(const KubeletProcess& process) {
   const auto has = [&](std::string_view word) {
     return std::ranges::any_of(process.arguments, [&](const std::string& argument) {
@@ -134,7 +135,7 @@ std::optional<KubeletProcess> ProcessFinder::search_some() {
   ::lseek(listing.get(), position_, SEEK_SET);
   const int pid_before = last_pid_;
   search_batch(listing, oldest);
-  // At the end of the listing, and pids have wrapped around: new processes can be anywhere.
+  // We are at the end of the listing and pids have wrapped around, so start again from the top.
   const std::string load = read_file(procfs_ + "/loadavg").value_or("");
   const auto newest = parse_integer(trim(split(load, ' ').back()));
   if (last_pid_ == pid_before && newest.value_or(0) < last_pid_) {

@@ -16,25 +16,25 @@ enum class Program : std::uint8_t { kubelet, k3s, microk8s };
 struct KubeletProcess {
   int pid = 0;
   Program program = Program::kubelet;
-  std::int64_t start_ticks = 0;  // since boot; tells it from a later process with its pid
+  std::int64_t start_ticks = 0;  // since boot; distinguishes a later process with the same pid
   WallTime started;
   Arguments arguments;
   std::string directory;  // its working directory
-  std::string root;       // where its root directory is to be found while it runs
+  std::string root;       // the path to its root directory while it runs
 };
 
-// Finds the machine's kubelet. A process that only has its name, in a container or under another
-// user, does not count: its settings would steer what hugeward enforces.
+// Finds the machine's kubelet. A process with that name in a container or under another user does
+// not count, because its settings could otherwise control what hugeward enforces.
 class ProcessFinder {
  public:
   explicit ProcessFinder(std::string procfs) : procfs_(std::move(procfs)) {}
 
   std::optional<KubeletProcess> search_all();
-  // Goes on where the last search ended, and looks at a few dozen processes at most.
+  // Continues where the last search ended, and checks at most a few dozen processes.
   std::optional<KubeletProcess> search_some();
 
   bool runs(const KubeletProcess& process) const;
-  // Becomes readable when it exits. None where its pid means another process to us.
+  // Becomes readable when the process exits. Invalid if procfs is from another PID namespace.
   Fd exit_fd(const KubeletProcess& process) const;
 
  private:
@@ -43,7 +43,8 @@ class ProcessFinder {
   std::optional<KubeletProcess> inspect(int pid) const;
 
   std::string procfs_;
-  // Of the first process and the last one seen, in the listing of procfs, which goes by pid.
+  // Offsets of the first process and of the last one seen, in procfs's listing, which is in pid
+  // order.
   std::int64_t first_position_ = 0;
   std::int64_t position_ = 0;
   int last_pid_ = 0;

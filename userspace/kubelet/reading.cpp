@@ -17,12 +17,12 @@ void apply_file(Settings& settings, const RootedPath& file, ConfigRole role, Fil
   apply_config(settings, files.read(file, kDocumentSizeLimit), role, printable(file.path));
 }
 
-// Depth first and by name. Like the kubelet, it enters no link to a directory.
+// Walks depth first, in order of name. Like the kubelet, it does not follow links to directories.
 void apply_drop_ins(Settings& settings, const RootedPath& top, FileLog& files) {
   if (!files.exists(top)) {
     throw Unreadable("cannot read {}: {}", printable(top.path), errno_text(ENOENT));
   }
-  // The merge takes the main file through a form that leaves an empty list out.
+  // The kubelet serialises the main file before merging, and that drops an empty list.
   if (settings.targets.value.empty()) {
     settings.targets = Settings().targets;
   }

@@ -22,12 +22,12 @@ struct Reading {
   std::optional<std::string> unreadable;
 
   bool named = false;         // by --kubelet-config or --kubelet-config-dir
-  bool all_arguments = true;  // false where flags that cannot be seen may change the settings
+  bool all_arguments = true;  // false if flags that we cannot see may change the settings
   RootedPath state_directory;
 };
 
-// In the kubelet's order: defaults, --config, --config-dir, flags. `process` is the kubelet that
-// runs, or ran last. Never throws.
+// Merges the sources in the kubelet's order: defaults, --config, --config-dir, flags. `process` is
+// the running kubelet, or the last one that ran. Never throws.
 Reading read_kubelet(const HostPaths& paths, const ReservationOptions& options,
                      const std::optional<KubeletProcess>& process, FileLog& files);
 

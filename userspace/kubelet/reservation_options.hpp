@@ -8,7 +8,7 @@
 
 namespace hugeward {
 
-// hugeward's own settings. They are laid over the kubelet's key by key.
+// hugeward's own settings. They override the kubelet's, key by key.
 struct ReservationOptions {
   TextMap system_reserved;
   TextMap kube_reserved;
@@ -17,7 +17,7 @@ struct ReservationOptions {
   std::string kube_cgroup;
   std::optional<std::vector<std::string>> enforce_node_allocatable;
   std::string pods_cgroup;
-  // For `plan` alone. The thresholds replace all of the kubelet's, as its own flag does.
+  // Used only by `plan`. These thresholds replace all of the kubelet's, as the kubelet's flag does.
   std::optional<TextMap> eviction_hard;
   std::string memory_manager_policy;
 

@@ -17,7 +17,8 @@ Pages held_on(const PagesByPlace& held, PageSize size, NodeId node) {
   return found == held.end() ? 0 : found->second;
 }
 
-// Planning starts from here, so that the plan does not depend on what is held already.
+// The pool as it would be with nothing held. Planning from there makes the target independent of
+// what is held now.
 Pool as_if_released(Pool pool, const PagesByPlace& held) {
   for (NodePool& share : pool.nodes) {
     Pages left = held_on(held, pool.size, share.node);
@@ -34,17 +35,18 @@ Pool as_if_released(Pool pool, const PagesByPlace& held) {
 
 Pages wanted_on(const Claims& claims, const NodePool& share, Pages held) {
   const Where where = claims.pool().nodes.size() == 1 ? Where() : share.node;
-  // Pages of unknown origin may be the owners', which is a reason not to take more. They may as
-  // well be those that a pod is taking just now, so they are no reason to give any back.
+  // Pages of unknown origin may be the owners', so we hold no more because of them. But they may
+  // also be pages that a pod is taking right now, so we give none back because of them either.
   const Pages surely_unclaimed = claims.unclaimed(where);
   const Pages perhaps_unclaimed = claims.reserved(where) - claims.used_by_owners(where);
   const Pages wanted = std::max(surely_unclaimed, std::min(held, perhaps_unclaimed));
-  // What still shows as held belongs to an earlier agent's hold, which is about to end.
+  // Pages that still count as held belong to a previous agent's hold, which is about to end.
   return std::max<Pages>(wanted - share.used[Group::held], 0);
 }
 
-// Nothing says which nodes the unplaced promises will need, so each node must be able to keep them
-// all. Those that have not lasted are more likely still to be listed, and only bar taking.
+// An unplaced promise belongs to no known process and may need any node, so every node must keep
+// room for all of them. A recent one is probably about to be listed with its process. It therefore
+// stops us from taking more pages, but only a lasting one makes us give pages back.
 void add_hold_targets(const Snapshot& snapshot, Pool pool, const PagesByPlace& held,
                       Pages lasting_unplaced, std::vector<HoldTarget>& targets) {
   const Reservation& reservation = snapshot.budget.of(pool.size);

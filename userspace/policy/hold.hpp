@@ -9,16 +9,17 @@
 
 namespace hugeward {
 
-// How many pages to hold on one node. The rest lets the taker notice that the plan is out of date.
+// How many pages to hold on one NUMA node. The last two fields let the holder notice that the plan
+// is out of date.
 struct HoldTarget {
   PageSize size;
   NodeId node = 0;
   Pages pages = 0;
-  Pages keep_free = 0;  // on the node, for the promises that were known
-  Pages promised = 0;   // on the machine, when the plan was made
+  Pages keep_free = 0;  // pages to leave free on the node for the known promises
+  Pages promised = 0;   // the machine's promised pages when the plan was made
 };
 
-// How much of a count has stood at every look for a while.
+// Filters short spikes out of a count: add() returns the lowest value over a recent window.
 class LastingCount {
  public:
   Pages add(Pages pages, Instant now);
@@ -33,16 +34,17 @@ class LastingCount {
   Instant window_end_;
 };
 
-// For each node that has a reservation or held pages. `held` is what the hold has now.
+// One target for each NUMA node that has a reservation or held pages. `held` is what is held now.
 std::vector<HoldTarget> hold_targets(const Snapshot& snapshot, const PagesByPlace& held,
                                      const std::map<PageSize, Pages>& lasting_unplaced = {});
 
-// What to do next: giving back comes first, and taking goes in steps, between which to look again.
-// Without `may_take_gigantic`, no page is taken that is slow to clear.
+// The next change to make. Giving pages back comes first. Pages are taken in steps, so that the
+// caller can take a new snapshot in between. Gigantic pages are slow to zero, and are taken only if
+// `may_take_gigantic` is set.
 std::optional<HoldTarget> next_hold_step(const std::vector<HoldTarget>& targets,
                                          const PagesByPlace& held, bool may_take_gigantic);
 
-// The page sizes whose reservation does not say on which nodes it is.
+// The page sizes that are reserved as a total, with no amounts for the NUMA nodes.
 std::vector<PageSize> reserved_only_in_total(const Snapshot& snapshot);
 
 }  // namespace hugeward

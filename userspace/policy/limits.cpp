@@ -7,9 +7,10 @@
 namespace hugeward {
 namespace {
 
-// Not the same as committed: a promise may be charged elsewhere, or be older than the controller.
-// The charge is read after the promises, so a page that is touched in between counts twice, where
-// to miss it would kill.
+// The cgroup's used pages plus its processes' promises. This can exceed rsvd.current, because a
+// promise may be charged to another cgroup or be older than the controller.
+// The used pages are read after the promises, so a page that is touched in between counts twice.
+// That is the safe error: missing the page could set a limit that kills the process.
 Pages mapped_below(const Snapshot& snapshot, const Pool& pool, const std::string& cgroup) {
   Pages promised = 0;
   for (const Promise& promise : promises_of(snapshot)) {
@@ -30,11 +31,11 @@ std::vector<LimitTarget> limit_targets(const Snapshot& snapshot, bool strict) {
           {group, cgroup, pool.size, pages, on_touch, mapped_below(snapshot, pool, cgroup)});
     };
     const Reservation& reservation = snapshot.budget.of(pool.size);
-    // With nothing reserved, a limit would only deny pods the room to overcommit.
+    // If nothing is reserved, a limit would only keep pods from the surplus pages.
     if (wanted.pods && (reservation.total > 0 || pool.overcommit == 0)) {
       add(Group::pods, layout.pods, allocatable(pool.capacity(), reservation.total), true);
     }
-    // A size that is not reserved gets no limit, where the kubelet would write 0.
+    // A size that is not reserved gets no limit. The kubelet would write 0.
     if (wanted.system && reservation.system > 0) {
       add(Group::system, layout.system, reservation.system, strict);
     }
@@ -51,7 +52,8 @@ std::vector<LimitWrite> limit_writes(const LimitState& state, const LimitTarget&
       std::max({target.pages, map, state.charges.used, std::min(target.mapped, state.touch.value)});
   const Pages touch = std::min(target.on_touch ? harmless : kNoLimit, state.touch.others);
 
-  // In between, too, no process may be able to map what it cannot touch.
+  // This order keeps max at or above rsvd.max between the writes. Otherwise a process could map
+  // pages that it may not touch.
   std::vector<LimitWrite> writes;
   if (touch > state.touch.value) {
     writes.push_back({false, touch});

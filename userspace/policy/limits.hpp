@@ -17,15 +17,15 @@ struct LimitTarget {
   std::string cgroup;  // empty if the group has none
   PageSize size;
   Pages pages = kNoLimit;
-  bool on_touch = true;  // `max` too, and not only `rsvd.max`
-  Pages mapped = 0;  // what its processes will use once they have touched all they were promised
+  bool on_touch = true;  // whether to set `max` as well as `rsvd.max`
+  Pages mapped = 0;      // what the cgroup will use once all its promised pages are touched
 };
 
 std::vector<LimitTarget> limit_targets(const Snapshot& snapshot, bool strict);
 
 struct LimitFile {
   Pages value = kNoLimit;
-  Pages others = kNoLimit;  // the last value that hugeward did not write: the most it may write
+  Pages others = kNoLimit;  // the last value that somebody else wrote; we never exceed it
 };
 
 struct LimitState {
@@ -41,8 +41,8 @@ struct LimitWrite {
   bool operator==(const LimitWrite&) const = default;
 };
 
-// The writes that come as close to the target as is safe now. Each relies on those before it.
-// A target of kNoLimit undoes hugeward's own limits.
+// The writes that bring the limits as close to the target as is safe now. They must be made in
+// order. A target of kNoLimit removes hugeward's own limits.
 std::vector<LimitWrite> limit_writes(const LimitState& state, const LimitTarget& target);
 
 }  // namespace hugeward

@@ -1,23 +1,23 @@
 image:
   # Where you have pushed the image that scripts/image builds.
   repository: localhost/hugeward
-  # The chart's appVersion if empty.
+  # If empty, the chart's appVersion is used.
   tag: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# The settings file: flags' names without the dashes, and their values. For example:
+# The settings file, as a map from flag names (without the dashes) to values. For example:
 #   reserved-memory: "0:hugepages-2Mi=256Mi;1:hugepages-2Mi=256Mi"
 #   enforce: limits,guard
-# With enforce, and without dry-run, the pod is privileged.
+# If you set enforce without dry-run, the pod becomes privileged.
 settings: {}
 
 port: 12048
 hostNetwork: false
-# A Secret with web.yml, in the exporter toolkit's format, and the files that it names.
+# For TLS: a Secret with web.yml in the exporter toolkit's format, and the files that it names.
 webConfigSecret: ""
 
-# docs/performance.md has the measurements. A CPU limit would only delay warnings.
+# These are based on docs/performance.md. There is no CPU limit, because it would delay warnings.
 resources:
   requests:
     cpu: 10m
@@ -35,13 +35,13 @@ podAnnotations: {}
 
 podMonitor:
   enabled: false
-  # Those that your Prometheus selects by.
+  # Set the labels that your Prometheus selects by. Otherwise it ignores this object.
   labels: {}
-  # More keys of the endpoint, such as interval or tlsConfig.
+  # Extra keys for the scrape endpoint, such as interval or tlsConfig.
   endpoint: {}
 
 prometheusRule:
   enabled: false
   labels: {}
-  # Where your copy of docs/runbook.md is. By default the alerts link to the Debian package's.
+  # The URL of your copy of docs/runbook.md. By default, alerts link to the Debian package's copy.
   runbookUrl: ""

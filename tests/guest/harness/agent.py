@@ -13,7 +13,7 @@ _SANITIZER = re.compile(r"ERROR: \w+Sanitizer|runtime error:")
 
 
 def hugeward(*arguments, status=0, **options):
-    """Runs a command as run() does. With --json, the result's .json is what it printed."""
+    """Runs a command like run(). With --json, the result's .json is the parsed output."""
     done = run("hugeward", *arguments, status=status, **options)
     assert done.returncode >= 0 and not _SANITIZER.search(done.stderr), done.stderr
     if "--json" in arguments and arguments[0] == "trace":
@@ -24,21 +24,21 @@ def hugeward(*arguments, status=0, **options):
 
 
 class Metrics:
-    """One scrape. Names go without "hugeward_", and labels that are left out match anything."""
+    """One scrape. Give metric names without "hugeward_". A label that you omit matches anything."""
 
     def __init__(self, text):
         self.text = text
         self._samples = _SAMPLE.findall(text)
 
     def series(self, name, /, **labels):
-        """[(labels, value)]"""
+        """Returns the matching series as a list of (labels, value)."""
         wanted = {(label, str(value)) for label, value in labels.items()}
         found = [({label: _unescape(value) for label, value in _LABEL.findall(text)}, float(number))
                  for metric, text, number in self._samples if metric == f"hugeward_{name}"]
         return [(have, value) for have, value in found if wanted <= have.items()]
 
     def value(self, name, /, **labels):
-        """The sum of the matching series, of which there must be one."""
+        """The sum of the matching series. Fails if none matches."""
         found = self.series(name, **labels)
         assert found, f"no {name}{labels} among {self.series(name)}"
         return sum(value for _, value in found)
@@ -52,7 +52,7 @@ def _unescape(text):
 
 
 class Agent(Process):
-    """`hugeward run`, ready to be scraped. It must live until it is stopped or killed."""
+    """`hugeward run`, ready to be scraped. The test fails if it exits by itself."""
 
     def __init__(self, machine, *flags, ready=True, port=None, **options):
         self.port = port or free_port()
@@ -79,7 +79,7 @@ class Agent(Process):
         return hugeward("status", "--json").json["findings"]
 
     def finding(self, name):
-        """The first of that name, with its severity, message and advice; or None."""
+        """The first finding of that name, with its severity, message and advice, or None."""
         return next((finding for finding in self.findings() if finding["name"] == name), None)
 
     def wait_for(self, name):

@@ -1,4 +1,4 @@
-"""Compares the agent's counts with the kernel's own, which it does not read while it traces."""
+"""Checks the agent's counts against the kernel's. With BPF, the agent counts independently."""
 
 import re
 

@@ -10,7 +10,7 @@ from .sizes import page_bytes
 
 MOUNT = Path("/sys/fs/cgroup")
 V2 = (MOUNT / "cgroup.controllers").exists()
-# Under v1, Debian's 6.12 has only the first.
+# Under cgroup v1, Debian's 6.12 has only the hugetlb controller.
 CONTROLLERS = [name for name in ("hugetlb", "cpuset", "memory") if V2 or (MOUNT / name).exists()]
 
 _V1_NAMES = {"max": "limit_in_bytes", "current": "usage_in_bytes"}
@@ -19,7 +19,7 @@ _V1_NAMES = {"max": "limit_in_bytes", "current": "usage_in_bytes"}
 class Cgroup:
     def __init__(self, name):
         self.name = "/" + name.strip("/")
-        # Under v1, in the hugetlb hierarchy.
+        # Under cgroup v1, this is its directory in the hugetlb hierarchy.
         self.path = self._folder("hugetlb")
         self.folders = list(dict.fromkeys(map(self._folder, CONTROLLERS)))
 
@@ -38,7 +38,7 @@ class Cgroup:
                 self.write(name, self.parent.read(name))
 
     def enable(self, *controllers):
-        """Gives its children these controllers, which under v1 they always have."""
+        """Enables these controllers for its children. Under cgroup v1 they are always enabled."""
         if V2 and controllers:
             self.write("cgroup.subtree_control", " ".join(f"+{name}" for name in controllers))
 
@@ -69,7 +69,7 @@ class Cgroup:
                            unlimited if value is None else value * page_bytes(size))
 
     def pages(self, name, size="2Mi"):
-        """Reads current, max, rsvd_current or rsvd_max. No limit is None."""
+        """Reads current, max, rsvd_current or rsvd_max. Returns None for no limit."""
         text = self.read(self.hugetlb_file(name, size))
         return None if text == "max" or int(text) >= 1 << 62 else int(text) // page_bytes(size)
 

@@ -27,7 +27,7 @@ class Churn:
         action, = self._random.choices(list(actions), list(actions.values()))
         if not self._cgroups or (action in (self._start, self._fork) and len(self._cgroups) > 7):
             action = self._end if self._cgroups else self._start
-        # Running out of pages is part of it.
+        # The workload is expected to run out of pages now and then.
         with contextlib.suppress(OSError, BusError):
             action()
 

@@ -17,7 +17,7 @@ def failures(**fields):
 
 
 def failure(**fields):
-    """Waits for such a record, which must be the only one."""
+    """Waits for a failure with these values, and checks that there is only one."""
     found = wait_until(lambda: failures(**fields), f"a failure with {fields}", timeout=30)
     assert len(found) == 1, found
     return found[0]
@@ -35,7 +35,7 @@ def assert_refusal(record, cause, outcome, *phrases):
 
 
 def assert_nothing_was_critical(agent):
-    """Covers the agent's whole life, so also a finding that stood for a moment."""
+    """Checks the agent's whole history, so it catches a finding that was only briefly active."""
     assert agent.raised(severity="critical") == set()
     spells = hugeward("why", "--json").json["findings"]
     assert [spell for spell in spells if spell["severity"] == "critical"] == []

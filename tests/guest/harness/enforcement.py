@@ -7,7 +7,7 @@ import pytest
 
 SERVICE = "/system.slice/ovs-vswitchd.service"
 HOLD = ("--enforce=hold", f"--hold-for={SERVICE}")
-# An agent starts in half the time without it.
+# An agent starts twice as fast without BPF.
 NO_BPF = "--disable-probe=all"
 
 

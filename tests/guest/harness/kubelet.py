@@ -19,7 +19,7 @@ CHECKPOINT = STATE / "memory_manager_state"
 MANIFESTS = STATE / "manifests"
 IMAGE = "localhost/busybox:1"
 
-# The last thing that a kubelet makes once it has accepted its settings and written its limits.
+# The kubelet creates this socket last, after it has accepted its settings and written its limits.
 _SOCKET = STATE / "device-plugins/kubelet.sock"
 _FOLDERS = ("/var/lib/containerd", "/run/containerd", STATE, "/var/log")
 _CONTAINERD = f"""
@@ -110,7 +110,7 @@ class Kubelet:
         return self
 
     def stop(self):
-        """Its pods carry on."""
+        """Stops the kubelet. Its pods keep running."""
         if self.process:
             self.process.kill()
 
@@ -118,7 +118,7 @@ class Kubelet:
         return json.loads(CHECKPOINT.read_text())
 
     def import_image(self, archive=None):
-        """A docker archive, or by default IMAGE, which is also the pods' sandbox."""
+        """Imports a docker archive. The default is IMAGE, which is also the pods' sandbox image."""
         if archive is None:
             archive = self._machine.scratch / "busybox.tar"
             archive.write_bytes(_image())
@@ -136,7 +136,8 @@ class Kubelet:
     def add_pod(self, name, namespace="default", *, guaranteed=True, **containers):
         """Each container is NAME=(its limit in 2Mi pages, [commands of hugeload]).
 
-        It waits after its last command. add_pod() returns at once, also before start().
+        A container keeps running after its last command. add_pod() returns at once, and can be
+        called before start().
         """
         program = shutil.which("hugeload")
         mounts = {"usr": "/usr", "program": program}

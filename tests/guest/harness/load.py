@@ -29,7 +29,7 @@ def _word(value):
 
 
 class Load:
-    """One process."""
+    """One hugeload process."""
 
     def __init__(self, machine, channel, pid, process=None):
         self.pid = pid
@@ -60,7 +60,7 @@ class Load:
         return load
 
     def send(self, *words, **options):
-        """Starts a command, for one that blocks or is fatal. reply() waits for its end."""
+        """Starts a command that may block or kill the process. reply() waits for it to end."""
         line = [_word(word) for word in words]
         line += [name if value is True else f"{name}={_word(value)}"
                  for name, value in options.items() if value is not None and value is not False]
@@ -129,7 +129,7 @@ class Load:
         return self.call("repeat", times, *words, **options)["failed"]
 
     def fork(self):
-        """The child. mapping.of(child) and file.of(child) are what it inherited."""
+        """Returns the child. mapping.of(child) and file.of(child) give what it inherited."""
         path = self._machine.scratch / f"fork-{self.pid}"
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(str(path))
@@ -141,13 +141,13 @@ class Load:
         return child
 
     def wait(self):
-        """Waits for its end. Returns its status as Process.wait() does, or None for a fork."""
+        """Waits for it to exit. Returns its status like Process.wait(), or None if it is a fork."""
         if not select.select([self._pidfd], [], [], PATIENCE)[0]:
             raise subprocess.TimeoutExpired("hugeload", PATIENCE)
         return self._process and self._process.wait()
 
     def kill(self):
-        """Returns once its pages are free."""
+        """Kills the process, and returns when its pages are free."""
         with contextlib.suppress(ProcessLookupError):
             signal.pidfd_send_signal(self._pidfd, signal.SIGKILL)
         self.wait()
@@ -160,7 +160,7 @@ class Load:
 
 
 class Mapping:
-    """Each method takes first= and count=, for a part of it."""
+    """A mapping. Each method takes first= and count=, to act on only some of its pages."""
 
     def __init__(self, load, reply):
         self.load = load
@@ -175,7 +175,7 @@ class Mapping:
         return self._do("touch", count=count, **options)
 
     def crash(self, **options):
-        """Touches as a program with no handler does, and waits for its death by SIGBUS."""
+        """Touches the pages with no SIGBUS handler, and waits for the process to die."""
         self.load.send("touch", self.number, fatal=True, **options)
         assert self.load.wait() in (-signal.SIGBUS, None)
 
@@ -183,7 +183,7 @@ class Mapping:
         return self._do("populate", **options)
 
     def mbind(self, mode, *nodes, **options):
-        """With move=True, pages that it already has follow."""
+        """Sets the mapping's memory policy. With move=True, its existing pages are moved."""
         return self._do("mbind", mode, *nodes, **options)
 
     def unmap(self, **options):

@@ -15,7 +15,7 @@ from .sizes import page_bytes
 
 NODES = Path("/sys/devices/system/node")
 RUNTIME_DIR = Path("/run/hugeward")
-# Larger pages first: they are the harder to get back.
+# Larger pages come first, because they are harder to allocate again.
 SIZES = ("1Gi", "32Mi", "2Mi", "64Ki") if os.uname().machine == "aarch64" else ("1Gi", "2Mi")
 
 
@@ -24,9 +24,9 @@ def in_guest():
 
 
 class Machine:
-    """A context that undoes what was done through it, and then checks that no page is left.
+    """A context manager that undoes its changes at the end, and checks that no page is in use.
 
-    It starts with the pools of the boot line, and otherwise with 64 2Mi pages on each node.
+    It starts with the pools on the kernel command line, or else with 64 2Mi pages on each node.
     """
 
     def __init__(self):
@@ -50,7 +50,7 @@ class Machine:
         self._undo.close()
 
     def defer(self, action, *arguments, **options):
-        """Calls this at the end, before all that was deferred earlier."""
+        """Calls the action at the end. The last action to be deferred runs first."""
         self._undo.callback(action, *arguments, **options)
 
     def spawn(self, *command, **options):
@@ -87,13 +87,13 @@ class Machine:
 
     def promised(self, size="2Mi"):
         count = self._count("resv_hugepages", None, size)
-        # On 6.12 it wraps below zero while a page stays pinned after its munmap.
+        # On 6.12 the counter wraps below zero while a page stays pinned after munmap.
         return count if count < 1 << 63 else 0
 
     def cgroup(self, name, controllers=cgroups.CONTROLLERS, **settings):
         """Makes a cgroup and its ancestors, and applies Cgroup.set(**settings).
 
-        With controllers=() it is as systemd leaves a service: charged to an ancestor.
+        With controllers=(), its pages are charged to an ancestor, as for a systemd service.
         """
         group = Cgroup(name)
         if group.name != "/":
@@ -129,7 +129,7 @@ class Machine:
         return folder
 
     def write(self, path, text):
-        """Writes a file that is gone again at the end."""
+        """Writes a file, and deletes it at the end."""
         path = Path(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)

@@ -62,7 +62,7 @@ def run(*command, status=0, **options):
 
 
 class Process:
-    """A program in the background, which ends with the machine's clean-up at the latest.
+    """A program in the background. The machine's clean-up kills it if it is still running.
 
     Takes cgroup=, env= (additions) and the options of subprocess.Popen.
     """
@@ -88,7 +88,7 @@ class Process:
         return self.popen.poll() is None
 
     def descriptors(self):
-        """What the kernel says of each file that it has open."""
+        """The fdinfo text of each file that it has open."""
         texts = []
         for path in Path(f"/proc/{self.pid}/fdinfo").glob("*"):
             with contextlib.suppress(FileNotFoundError):

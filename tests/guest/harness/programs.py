@@ -16,7 +16,7 @@ def _settle(process, ready):
 
 
 def start_qemu(machine, pages, node, **options):
-    """A stopped machine whose memory is bound to a node and touched at once."""
+    """A stopped VM whose memory is bound to a NUMA node and preallocated."""
     memory = (f"memory-backend-memfd,id=ram,hugetlb=on,hugetlbsize=2M,size={2 * pages}M,"
               f"host-nodes={node},policy=bind,prealloc=on")
     qemu = machine.spawn("qemu-system-x86_64", "-machine", "none", "-nodefaults", "-display",

@@ -25,7 +25,7 @@ class Prometheus(Process):
                          f"--web.listen-address=127.0.0.1:{self.port}")
 
     def query(self, expression):
-        """[(labels, value)]"""
+        """Returns the result as a list of (labels, value)."""
         self.wait_until(lambda: http_get(self.port, "/-/ready"), "it was ready")
         body = http_get(self.port, "/api/v1/query?" + urlencode({"query": expression}))
         assert body, f"Prometheus refused {expression}"

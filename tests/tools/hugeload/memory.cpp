@@ -1,4 +1,4 @@
-// Files, segments and mappings.
+// The commands that work on files, SysV segments and mappings.
 
 #include <fcntl.h>
 #include <linux/mempolicy.h>

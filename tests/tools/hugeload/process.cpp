@@ -1,4 +1,4 @@
-// Who and where the process is.
+// The commands that act on the process itself, such as setting its memory policy.
 
 #include <fcntl.h>
 #include <linux/mempolicy.h>

@@ -24,7 +24,7 @@ spec:
         {{ $name }}: {{ $value | quote }}
         {{- end }}
     spec:
-      # To find the kubelet, and the processes that have been promised pages.
+      # The agent must see the kubelet, and the processes that have mapped hugepages.
       hostPID: true
       hostNetwork: {{ .Values.hostNetwork }}
       automountServiceAccountToken: false
@@ -55,7 +55,7 @@ spec:
             runAsUser: 0
             readOnlyRootFilesystem: true
             {{- if $enforces }}
-            # Only a privileged container is in the host's cgroup namespace, as the hold must be.
+            # The hold needs the host's cgroup namespace, and only a privileged container gets it.
             privileged: true
             {{- else }}
             allowPrivilegeEscalation: false
@@ -76,7 +76,7 @@ spec:
             {{- end }}
       volumes:
         - {name: settings, configMap: {name: {{ .Release.Name }}}}
-        # On the host, so that the next pod knows the limits of one that died.
+        # This is on the host, so that a new pod can find the limits that a crashed one left.
         - {name: run, hostPath: {path: /run/hugeward, type: DirectoryOrCreate}}
         - {name: sys, hostPath: {path: /sys}}
         - {name: cgroups, hostPath: {path: /sys/fs/cgroup}}
