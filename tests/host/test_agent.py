@@ -52,7 +52,7 @@ def test_reload_takes_good_settings_and_nothing_of_bad_ones(host):
     host.configure("reserved-memory = 0:hugepages-2Mi=2Mi")
     assert "reloaded the settings" in agent.reload()
     assert RESERVED % (2 << 20) in agent.metrics()
-    for bad, complaint in (("log.level = loud", "--log.level"), ("colour = red", "colour"),
+    for bad, complaint in (("log.level = loud", ":7: log.level"), ("colour = red", "colour"),
                            ("disable-probe = fault", "takes a restart"),
                            ("web.config.file = /nonexistent", "/nonexistent")):
         host.configure("reserved-memory = 0:hugepages-2Mi=4Mi", bad)

@@ -3,10 +3,15 @@
 #include <algorithm>
 
 #include "model/error.hpp"
+#include "model/spelling.hpp"
 #include "model/text.hpp"
 
 namespace hugeward {
 namespace {
+
+std::string nearest_resource(std::string_view given) {
+  return nearest_hint(given, {kCpu, kMemory, kStorage, "pid", "hugepages-2Mi", "hugepages-1Gi"});
+}
 
 constexpr std::string_view kHugepagesPrefix = "hugepages-";
 
@@ -18,7 +23,8 @@ Resources parse_node_resources(std::string_view text) {
       throw Error("\"{}\" is not RESOURCE=AMOUNT", printable(piece));
     }
     if (!is_per_node(sides[0])) {
-      throw Error("a node has memory and hugepages-SIZE, not \"{}\"", printable(sides[0]));
+      throw Error("a node has memory and hugepages-SIZE, not \"{}\"{}", printable(sides[0]),
+                  nearest_resource(sides[0]));
     }
     resources[std::string(sides[0])] = Quantity::parse(sides[1]);
   }
@@ -95,7 +101,8 @@ void require_whole_pages(std::string_view resource, const Quantity& amount) {
 
 Quantity parse_reserved_amount(std::string_view resource, std::string_view amount) {
   if (!is_resource(resource)) {
-    throw Error("cannot reserve \"{}\": the resources are {}", printable(resource), kResourceNames);
+    throw Error("cannot reserve \"{}\": the resources are {}{}", printable(resource),
+                kResourceNames, nearest_resource(resource));
   }
   const Quantity quantity = Quantity::parse(amount);
   if (quantity < Quantity()) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "model/error.hpp"
+#include "model/spelling.hpp"
 #include "model/text.hpp"
 
 namespace hugeward {
@@ -59,8 +60,8 @@ void require_valid_targets(const std::vector<std::string>& targets) {
     if (std::ranges::count(kTargets, target) == 0) {
       throw Error(
           "\"{}\" is not a target: they are pods, system-reserved and kube-reserved (both also "
-          "with -compressible), or none",
-          printable(target));
+          "with -compressible), or none{}",
+          printable(target), nearest_hint(target, {kTargets.begin(), kTargets.end()}));
     }
     if (std::ranges::count(targets, target) > 1) {
       throw Error("{} is listed twice", target);

@@ -1,111 +1,46 @@
 #include "cli/command_line.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <sstream>
+#include <span>
 
+#include "cli/settings_review.hpp"
 #include "host/file.hpp"
 #include "model/error.hpp"
-#include "model/text.hpp"
+#include "model/spelling.hpp"
 #include "model/version.hpp"
 
 namespace hugeward {
 namespace {
 
-constexpr std::size_t kSettingsSizeLimit = std::size_t{64} << 10;
+using Words = std::span<const std::string>;
 
-std::vector<CLI::ConfigItem> read_settings(const std::string& path, bool must_exist) {
-  const auto text = read_file(path, kSettingsSizeLimit);
-  if (!text && errno == ENOENT && !must_exist) {
-    return {};
+void parse_typed_value(const Flag& flag, const std::string& value) {
+  try {
+    flag.parse(value);
+  } catch (const Error& error) {
+    throw Error("{}: {}; a right form is {}{}", flag.shown.name, error.what(),
+                flag.is_positional() ? "" : flag.shown.name + "=", flag.shown.form);
   }
-  if (!text) {
-    throw Error("cannot read the settings file {}: {}", path,
-                errno == EFBIG ? "it is larger than 64 KiB" : errno_text());
-  }
-  if (text->find('\0') != std::string::npos) {
-    throw Error("{} is not UTF-8 text; save it as that", path);
-  }
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  std::istringstream lines(
-      with_line_feeds(text->substr(text->starts_with(kByteOrderMark) ? 3 : 0)));
-  for (const std::string_view line : split(lines.view(), '\n')) {
-    // A semicolon starts a comment, and the next node of --reserved-memory.
-    const std::string_view start = trim(line).substr(0, trim(line).find(':'));
-    if (start.starts_with(';') && parse_integer(start.substr(1))) {
-      throw Error("{}: a value cannot go on in the next line: {}", path, printable(trim(line)));
-    }
-  }
-  // Values have commas and brackets, and names have dots, as on the command line.
-  CLI::ConfigBase format;
-  format.arrayBounds('\x01', '\x02')->parentSeparator('\x03');
-  return format.from_config(lines);
 }
 
-bool any_command_has(const std::vector<CommandEntry>& commands, const std::string& flag) {
-  return std::ranges::any_of(commands, [&](const CommandEntry& entry) {
-    CLI::App app;
-    Flags flags(app);
-    const auto command = entry.make();
-    command->declare(flags);
-    return app.get_option_no_throw(flag) != nullptr;
+void add_to_subcommand(CLI::App& subcommand, const Flag& flag) {
+  const auto& [name, form, help] = flag.shown;
+  CLI::Option* option = flag.takes == Flag::Takes::nothing
+                            ? subcommand.add_flag(name, help)
+                            : subcommand.add_option(name, help)->type_name(form);
+  option->group(flag.section.heading)->take_all()->each([flag](const std::string& value) {
+    parse_typed_value(flag, value);
   });
 }
 
-// One file serves all commands, so each passes over the others' settings.
-void apply_settings(const std::string& path, const std::vector<CLI::ConfigItem>& items,
-                    const std::vector<CommandEntry>& commands, CLI::App& app, Command& command) {
-  std::vector<CLI::Option*> set;
-  for (const CLI::ConfigItem& item : items) {
-    const std::string flag = "--" + item.name;
-    CLI::Option* option = app.get_option_no_throw(flag);
-    if (!item.parents.empty()) {
-      throw Error("[{}]: the file has no sections", item.parents.front());
-    }
-    if (option == nullptr ? !any_command_has(commands, flag) : !option->get_configurable()) {
-      throw Error(
-          "\"{}\" is not a setting; each line is a flag's name without the dashes and its "
-          "value, as in log.level = info",
-          item.name);
-    }
-    // That is how CLI11 reads a name that stands alone.
-    if (option != nullptr && option->get_expected_min() > 0 &&
-        item.inputs == std::vector<std::string>{"true"}) {
-      throw Error("{0} needs a value, as in {0} = {1}", item.name, option->get_type_name());
-    }
-    if (option != nullptr && command.origins.try_emplace(flag, path).first->second == path) {
-      option->add_result(item.inputs);
-      set.push_back(option);
-    }
-  }
-  for (CLI::Option* option : set) {
-    if (!option->get_callback_run()) {
-      option->run_callback();
-    }
-  }
-}
-
-// False if only help was asked for.
-bool parse_arguments(CLI::App& app, std::vector<std::string> arguments) {
-  std::ranges::reverse(arguments);
-  try {
-    app.parse(arguments);
-  } catch (const CLI::Success& request) {
-    app.exit(request);
-    return false;
-  } catch (const CLI::ParseError& error) {
-    throw Error("{}; see {} --help", error.what(), app.get_name());
-  }
-  return true;
-}
-
 // CLI11 would take the next argument for the value of "--flag=", which the kubelet reads as empty.
-std::vector<std::string> with_empty_values(const std::vector<std::string>& arguments) {
+std::vector<std::string> with_empty_values(Words arguments) {
   std::vector<std::string> result;
-  bool in_flags = true;
   for (const std::string& argument : arguments) {
-    in_flags = in_flags && argument != "--";
-    if (in_flags && argument.starts_with("--") && argument.find('=') == argument.size() - 1) {
+    if (argument.starts_with("--") && argument.find('=') == argument.size() - 1) {
       result.insert(result.end(), {argument.substr(0, argument.size() - 1), ""});
     } else {
       result.push_back(argument);
@@ -114,109 +49,214 @@ std::vector<std::string> with_empty_values(const std::vector<std::string>& argum
   return result;
 }
 
-std::unique_ptr<Command> parse_command(const std::vector<CommandEntry>& commands,
-                                       const CommandEntry& entry,
-                                       const std::vector<std::string>& arguments) {
-  CLI::App app(entry.summary, fmt::format("hugeward {}", entry.name));
-  app.get_formatter()->column_width(36);
-  std::string path = kDefaultSettingsFile;
-  app.add_option("--config", path, "File of settings, one \"name = value\" a line")
-      ->type_name(path)
-      ->configurable(false);
-  Flags flags(app);
-  auto command = entry.make();
-  command->declare(flags);
+// CLI11 wants one item for each flag, with all its values, and addressed to the subcommand.
+std::vector<CLI::ConfigItem> config_items(const std::vector<SettingsLine>& lines,
+                                          const std::string& subcommand, const Flags& flags) {
+  std::map<std::string, std::vector<std::string>> values;
+  for (const SettingsLine& line : lines) {
+    if (flags.find_setting(line.name)->takes == Flag::Takes::nothing) {
+      values[line.name].clear();  // a toggle has one value, and the last line gives it
+    }
+    values[line.name].push_back(line.value.value_or("true"));
+  }
+  std::vector<CLI::ConfigItem> items;
+  items.reserve(values.size());
+  for (const auto& [name, inputs] : values) {
+    items.push_back({{subcommand}, name, inputs});
+  }
+  return items;
+}
+
+// CLI11's way to take a settings file of another format. Its own has a section for each
+// subcommand, where ours serves them all.
+class SettingsFormat : public CLI::ConfigBase {
+ public:
+  using Reader = std::function<std::vector<CLI::ConfigItem>(std::istream&)>;
+
+  explicit SettingsFormat(Reader reader) : reader_(std::move(reader)) {}
+
+  std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
+    return reader_(input);
+  }
+
+ private:
+  Reader reader_;
+};
+
+class CommandLine {
+ public:
+  explicit CommandLine(const std::vector<CommandEntry>& commands);
+
+  std::unique_ptr<Command> parse(const std::vector<std::string>& arguments);
+
+ private:
+  struct Subcommand {
+    const CommandEntry* entry;
+    std::unique_ptr<Command> command;
+    Flags flags;
+    CLI::App* app = nullptr;
+  };
+
+  Subcommand* chosen();
+  void require_command_name(const std::string& word) const;
+  bool parse_flags(Words arguments);
+  std::vector<CLI::ConfigItem> read_settings(std::istream& input);
+  void require_settings_read() const;
+  static void take_rest(const Subcommand& subcommand, std::optional<Words> rest);
+
+  const std::vector<CommandEntry>* commands_;
+  CLI::App app_{"Who has the hugepages on each NUMA node, who is about to fail, and why.",
+                "hugeward"};
+  CLI::Option* config_;
+  std::vector<Subcommand> subcommands_;
+  std::optional<SettingsReview> review_;  // absent until CLI11 has opened a settings file
+};
+
+CommandLine::CommandLine(const std::vector<CommandEntry>& commands)
+    : commands_(&commands),
+      config_(app_.set_config("--config", kDefaultSettingsFile,
+                              "File of settings, one \"name = value\" a line")
+                  ->type_name("FILE")) {
+  const auto formatter = std::make_shared<CLI::Formatter>();
+  formatter->column_width(36);  // deploy/man/write-page relies on it
+  formatter->label("SUBCOMMAND", "COMMAND");
+  app_.formatter(formatter);
+  app_.config_formatter(std::make_shared<SettingsFormat>(
+      [this](std::istream& input) { return read_settings(input); }));
+  app_.set_version_flag("--version", fmt::format("hugeward {}", version()));
+  app_.require_subcommand(1);
+  for (const CommandEntry& entry : commands) {
+    Subcommand& added = subcommands_.emplace_back(Subcommand{&entry, entry.make()});
+    added.command->declare(added.flags);
+    // Only the top level can have a settings file, so --config falls through to it.
+    added.app = app_.add_subcommand(entry.name, entry.summary)
+                    ->group("Commands")
+                    ->fallthrough()
+                    ->footer("Settings:\n" + formatter->make_option(config_, false));
+    for (const Flag& flag : added.flags.all()) {
+      add_to_subcommand(*added.app, flag);
+    }
+  }
+}
+
+std::unique_ptr<Command> CommandLine::parse(const std::vector<std::string>& arguments) {
+  require_command_name(arguments.front());
   // CLI11 would take "[a,b]" for a list, so what follows "--" is kept from it.
-  CLI::Option* rest = app.get_option_no_throw("COMMAND");
-  const auto dashes = rest != nullptr ? std::ranges::find(arguments, "--") : arguments.end();
-  if (!parse_arguments(app, with_empty_values({arguments.begin(), dashes}))) {
+  const auto dashes = std::ranges::find(arguments, "--");
+  if (!parse_flags({arguments.begin(), dashes})) {
     return nullptr;
   }
-  if (rest != nullptr && (rest->count() > 0 || dashes != arguments.end())) {
-    if (rest->count() > 0 || dashes + 1 == arguments.end()) {
-      throw Error("a command goes after --, as in {} -- {}", app.get_name(), rest->get_type_name());
+  Subcommand& subcommand = *chosen();
+  take_rest(subcommand, dashes == arguments.end()
+                            ? std::nullopt
+                            : std::optional(Words(dashes + 1, arguments.end())));
+  Command& command = *subcommand.command;
+  for (const CLI::Option* option : subcommand.app->parse_order()) {
+    command.origins[option->get_name()] = Command::kCommandLine;
+  }
+  if (review_) {
+    for (const SettingsLine& line : review_->accepted) {
+      command.origins["--" + line.name] = review_->file.path;
     }
-    rest->add_result(std::vector(dashes + 1, arguments.end()))->run_callback();
+    for (const std::string& warning : review_->warnings) {
+      spdlog::warn("{}", warning);
+    }
+    command.settings_file = review_->file;
   }
-  for (const CLI::Option* option : app.parse_order()) {
-    command->origins[option->get_name()] = Command::kCommandLine;
+  return std::move(subcommand.command);
+}
+
+CommandLine::Subcommand* CommandLine::chosen() {
+  const auto found = std::ranges::find_if(
+      subcommands_, [](const Subcommand& subcommand) { return subcommand.app->parsed(); });
+  return found != subcommands_.end() ? &*found : nullptr;
+}
+
+void CommandLine::require_command_name(const std::string& word) const {
+  std::vector<std::string_view> names(commands_->size());
+  std::ranges::transform(*commands_, names.begin(), &CommandEntry::name);
+  if (!word.starts_with('-') && std::ranges::count(names, word) == 0) {
+    throw Error("\"{}\" is not a command{}; see hugeward --help", word, nearest_hint(word, names));
   }
-  const auto items = read_settings(path, command->origins.contains("--config"));
+}
+
+// False if only help or the version was asked for.
+bool CommandLine::parse_flags(Words arguments) {
+  std::vector<std::string> reversed = with_empty_values(arguments);
+  std::ranges::reverse(reversed);
   try {
-    apply_settings(path, items, commands, app, *command);
-  } catch (const std::runtime_error& error) {
-    throw Error("{}: {}", path, error.what());
+    app_.parse(reversed);
+  } catch (const CLI::Success& request) {
+    app_.exit(request);
+    return false;
+  } catch (const CLI::ParseError& error) {
+    if (dynamic_cast<const CLI::FileError*>(&error) != nullptr) {
+      require_settings_read();
+    }
+    throw Error("{}; see hugeward {}--help", error.what(),
+                chosen() != nullptr ? chosen()->app->get_name() + " " : "");
   }
-  command->reparse = [=] { return parse_command(commands, entry, arguments); };
-  return command;
+  require_settings_read();
+  return true;
+}
+
+std::vector<CLI::ConfigItem> CommandLine::read_settings(std::istream& input) {
+  const Subcommand* subcommand = chosen();
+  if (subcommand == nullptr || subcommand->app->count("--help") > 0) {
+    return {};
+  }
+  std::set<std::string> typed;
+  for (const CLI::Option* option : subcommand->app->parse_order()) {
+    typed.insert(option->get_name());
+  }
+  review_ =
+      review_settings(config_->as<std::string>(), input, *commands_, *subcommand->entry, typed);
+  return config_items(review_->accepted, subcommand->entry->name, subcommand->flags);
+}
+
+// CLI11 passes over a default file that it cannot open, and does not say why another one failed.
+void CommandLine::require_settings_read() const {
+  if (review_) {
+    return;
+  }
+  const bool named = config_->count() > 0;
+  const std::string path = named ? config_->results().front() : kDefaultSettingsFile;
+  if (!read_file(path) && (named || errno != ENOENT)) {
+    throw Error("cannot read the settings file {}: {}", path, errno_text());
+  }
+}
+
+// Gives what follows "--" to the command's positional argument.
+void CommandLine::take_rest(const Subcommand& subcommand, std::optional<Words> rest) {
+  const std::vector<Flag>& flags = subcommand.flags.all();
+  const auto flag = std::ranges::find_if(flags, &Flag::is_positional);
+  const bool has_one = flag != flags.end();
+  const std::size_t before = has_one ? subcommand.app->count(flag->shown.name) : 0;
+  const Words after = rest.value_or(Words{});
+  if (has_one && flag->takes == Flag::Takes::rest) {
+    if (before > 0 || (rest && after.empty())) {
+      throw Error("a command goes after --, as in hugeward {} -- {}", subcommand.entry->name,
+                  flag->shown.form);
+    }
+  } else if (before + after.size() > (has_one ? 1U : 0U)) {
+    throw Error("\"{}\" was not expected; see hugeward {} --help", after.back(),
+                subcommand.entry->name);
+  }
+  for (const std::string& word : after) {
+    parse_typed_value(*flag, word);
+  }
 }
 
 }  // namespace
 
-void Flags::toggle(const std::string& name, const std::string& help, bool& value) {
-  app_->add_flag(name, value, help)->group(section_);
-}
-
-void Flags::text(const FlagHelp& flag, std::string& value) {
-  parsed(flag, [&value](const std::string& given) { value = given; });
-}
-
-void Flags::parsed(const FlagHelp& flag, Parser parser) {
-  const auto parse_each = [flag, parser = std::move(parser)](const CLI::results_t& values) {
-    for (const std::string& value : values) {
-      try {
-        parser(value);
-      } catch (const Error& error) {
-        const std::string example = flag.name.starts_with('-') ? flag.name + "=" : "";
-        throw Error("{}: {}; a right form is {}{}", flag.name, error.what(), example, flag.form);
-      }
-    }
-    return true;
-  };
-  app_->add_option(flag.name, parse_each, flag.help)
-      ->type_name(flag.form)
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-      ->group(section_);
-}
-
-std::vector<std::string> Flags::names() const {
-  std::vector<std::string> names;
-  for (const CLI::Option* option : app_->get_options()) {
-    names.push_back(option->get_name());
-  }
-  return names;
-}
-
-void Flags::rest(const FlagHelp& flag, std::vector<std::string>& arguments) {
-  const auto keep = [&arguments](const CLI::results_t& values) {
-    arguments = values;
-    return true;
-  };
-  app_->add_option(flag.name, keep, flag.help)
-      ->type_name(flag.form)
-      ->configurable(false)
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-}
-
 std::unique_ptr<Command> parse_command_line(const std::vector<CommandEntry>& commands,
                                             const std::vector<std::string>& arguments) {
-  const std::string first = arguments.empty() ? "--help" : arguments.front();
-  for (const CommandEntry& entry : commands) {
-    if (first == entry.name) {
-      return parse_command(commands, entry, {arguments.begin() + 1, arguments.end()});
-    }
+  auto command = CommandLine(commands).parse(arguments.empty() ? std::vector<std::string>{"--help"}
+                                                               : arguments);
+  if (command) {
+    command->reparse = [=] { return parse_command_line(commands, arguments); };
   }
-  CLI::App app("Who has the hugepages on each NUMA node, who is about to fail, and why.",
-               "hugeward");
-  app.set_version_flag("--version", fmt::format("hugeward {}", version()));
-  for (const CommandEntry& entry : commands) {
-    app.add_subcommand(entry.name, entry.summary)->group("Commands");
-  }
-  if (first == "--help" || first == "-h" || first == "--version") {
-    parse_arguments(app, {first});
-    return nullptr;
-  }
-  throw Error("\"{}\" is not a command; see hugeward --help", first);
+  return command;
 }
 
 }  // namespace hugeward

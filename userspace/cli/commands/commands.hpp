@@ -1,10 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
-#include "cli/command_line.hpp"
+#include "cli/command.hpp"
 
 namespace hugeward {
+
+// In the order of --help.
+std::vector<CommandEntry> all_commands();
 
 // Each is in the file of its name.
 std::unique_ptr<Command> make_run();

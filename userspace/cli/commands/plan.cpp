@@ -2,6 +2,8 @@
 #include "budget/eviction.hpp"
 #include "budget/refusals.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/commands/run.hpp"
+#include "cli/flags/choice.hpp"
 #include "cli/flags/common.hpp"
 #include "cli/flags/reservation.hpp"
 #include "host/cgroupfs.hpp"
@@ -37,7 +39,8 @@ class PlanCommand : public Command {
     if (suggest_) {
       return suggest();
     }
-    const PlanReport report = make_report();
+    PlanReport report = make_report();
+    report.plan.add(settings_file_problems());
     print_result(json_ ? plan_json(report) : plan_text(report, Style::of_stdout()));
     return report.plan.has(Verdict::trap) ? Exit::problem : Exit::fine;
   }
@@ -54,15 +57,21 @@ class PlanCommand : public Command {
                    options_.eviction_hard = std::move(thresholds);
                  });
     flags.parsed({"--memory-manager-policy", "Static", "None or Static"},
-                 [this](const std::string& policy) {
-                   if (policy != "None" && policy != "Static") {
-                     throw Error("\"{}\" is neither None nor Static", printable(policy));
-                   }
-                   options_.memory_manager_policy = policy;
-                 });
+                 choice<std::string>(options_.memory_manager_policy,
+                                     {{"None", "None"}, {"Static", "Static"}}));
   }
 
   bool for_this_machine() const { return given_.capacity.empty(); }
+
+  Problems settings_file_problems() const {
+    const auto machine =
+        for_this_machine() ? SettingsFor::this_machine : SettingsFor::another_machine;
+    Problems problems;
+    for (const auto& [message, advice] : agent_start_problems(settings_file, machine)) {
+      problems.push_back({Verdict::trap, "bad_settings_file", message, advice});
+    }
+    return problems;
+  }
 
   Exit suggest() const {
     if (!for_this_machine()) {
@@ -98,7 +107,7 @@ class PlanCommand : public Command {
       return origins.contains(flag) ? std::optional(printable(origins.at(flag))) : std::nullopt;
     };
     const auto typed = [&](const std::string& flag) {
-      return origin(flag) == kCommandLine ? origin(flag) : std::nullopt;
+      return on_command_line(flag) ? origin(flag) : std::nullopt;
     };
     const Settings found = reading.settings.value_or(Settings{});
     PlanInput input{given_, overlay(found, options_, typed), overlay(found, options_, origin)};

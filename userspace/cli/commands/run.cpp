@@ -1,12 +1,19 @@
+#include "cli/commands/run.hpp"
+
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "agent/agent.hpp"
+#include "agent/tls_source.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/flags/common.hpp"
 #include "cli/flags/duration.hpp"
 #include "cli/flags/enforce.hpp"
 #include "cli/flags/log.hpp"
 #include "cli/flags/observe.hpp"
+#include "host/sysfs.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -14,6 +21,12 @@ namespace hugeward {
 namespace {
 
 constexpr const char* kDefaultListenAddress = "localhost:12048";
+
+void require_directory(const std::string& path) {
+  if (::access(path.c_str(), F_OK) != 0) {
+    throw Error("cannot find {}: {}", printable(path), errno_text());
+  }
+}
 
 class RunCommand : public Command {
  public:
@@ -43,8 +56,26 @@ class RunCommand : public Command {
   }
 
   Exit run() override {
-    run_agent(options(), [this] { return dynamic_cast<RunCommand&>(*reparse()).options(); });
+    run_agent(checked_options(),
+              [this] { return dynamic_cast<RunCommand&>(*reparse()).checked_options(); });
     return Exit::fine;
+  }
+
+  // Throws for what the parser of a single flag cannot see.
+  AgentOptions checked_options(SettingsFor machine = SettingsFor::this_machine) const {
+    check_setting("enforce", [this] { check_enforce_flags(options_.enforce); });
+    if (machine == SettingsFor::this_machine) {
+      check_setting("path.sysfs", [this] { const Sysfs sysfs(options_.observe.paths); });
+      check_setting("path.procfs", [this] { require_directory(options_.observe.paths.procfs); });
+      check_setting("path.rootfs", [this] { require_directory(options_.observe.paths.rootfs); });
+      check_setting("web.config.file", [this] { const TlsSource tls(options_.web_config_file); });
+    }
+    AgentOptions options = options_;
+    options.observe.guard = options.enforce.has(Part::guard);
+    if (options.listen_addresses.empty()) {
+      options.listen_addresses = {ListenAddress::parse(kDefaultListenAddress)};
+    }
+    return options;
   }
 
  private:
@@ -59,20 +90,54 @@ class RunCommand : public Command {
     options_.telemetry_path = path;
   }
 
-  AgentOptions options() const {
-    check_enforce_flags(options_.enforce);
-    AgentOptions options = options_;
-    options.observe.guard = options.enforce.has(Part::guard);
-    if (options.listen_addresses.empty()) {
-      options.listen_addresses = {ListenAddress::parse(kDefaultListenAddress)};
+  // Adds the setting's line to an error, if the setting came from the file.
+  void check_setting(const std::string& name, const std::function<void()>& check) const {
+    try {
+      check();
+    } catch (const Error& error) {
+      const auto place = on_command_line("--" + name) ? std::nullopt : settings_file.place_of(name);
+      throw Error("{}{}", place ? *place + ": " : "", error.what());
     }
-    return options;
   }
 
   AgentOptions options_;
 };
 
+// The agent runs as root, so it may well read a key that this user cannot.
+bool is_for_lack_of_root(std::string_view error) {
+  return ::geteuid() != 0 && error.ends_with(errno_text(EACCES));
+}
+
 }  // namespace
+
+std::vector<ConfigProblem> agent_start_problems(const SettingsFile& file, SettingsFor machine) {
+  std::vector<ConfigProblem> problems;
+  const auto add = [&](std::string_view cause) {
+    problems.push_back({printable_line(fmt::format("the agent would not start: {}", cause)),
+                        "correct the settings file, and then reload or start the agent"});
+  };
+  RunCommand run;
+  run.settings_file = file;
+  Flags flags;
+  run.declare(flags);
+  for (const SettingsLine& line : file.lines) {
+    if (const auto mistake = file.apply(line, flags.find_setting(line.name))) {
+      add(*mistake);
+    }
+  }
+  try {
+    if (problems.empty() && !file.lines.empty()) {
+      run.checked_options(machine);
+    }
+  } catch (const Error& error) {
+    if (is_for_lack_of_root(error.what())) {
+      spdlog::warn("only root can tell whether the agent would start: {}", error.what());
+    } else {
+      add(error.what());
+    }
+  }
+  return problems;
+}
 
 std::unique_ptr<Command> make_run() { return std::make_unique<RunCommand>(); }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "agent/report_socket.hpp"
+#include "cli/commands/run.hpp"
 #include "cli/flags/common.hpp"
 #include "cli/flags/log.hpp"
 #include "cli/flags/reservation.hpp"
@@ -13,10 +14,12 @@
 namespace hugeward {
 
 void StatusSource::declare(Flags& flags) {
-  const auto earlier = std::ssize(flags.names());
   declare_reservation_flags(flags, options_.reservations);
-  reservation_flags_ = flags.names();
-  reservation_flags_.erase(reservation_flags_.begin(), reservation_flags_.begin() + earlier);
+  for (const Flag& flag : flags.all()) {
+    if (flag.section.heading == kReservationHeading) {
+      reservation_flags_.push_back(flag.shown.name);
+    }
+  }
   declare_path_flags(flags, options_.paths);
   declare_probe_flag(flags, options_.disabled_probes);
   declare_runtime_dir_flag(flags, runtime_dir_);
@@ -26,9 +29,23 @@ void StatusSource::declare(Flags& flags) {
 StatusReport StatusSource::read(const Command& command, Watch watch) {
   start_logging(log_);
   // Reservations in the settings file are the agent's own; on the command line they ask "what if".
-  const bool what_if = std::ranges::any_of(reservation_flags_, [&](const std::string& flag) {
-    return command.origins.contains(flag) && command.origins.at(flag) == Command::kCommandLine;
-  });
+  const bool what_if = std::ranges::any_of(
+      reservation_flags_, [&](const std::string& flag) { return command.on_command_line(flag); });
+  StatusReport status = from_agent_or_machine(what_if, watch);
+  // They are critical, so they go after the other critical findings and before the warnings.
+  auto at = std::ranges::find(status.findings, Severity::warning, &FindingReport::severity);
+  for (const auto& [message, advice] :
+       agent_start_problems(command.settings_file, SettingsFor::this_machine)) {
+    const Finding finding{.kind = finding_kind("config_invalid"),
+                          .subject = command.settings_file.path,
+                          .message = message,
+                          .advice = advice};
+    at = status.findings.insert(at, report_of(finding)) + 1;
+  }
+  return status;
+}
+
+StatusReport StatusSource::from_agent_or_machine(bool what_if, Watch watch) {
   if (auto status = what_if ? std::nullopt : from_agent()) {
     observer_.reset();
     return std::move(*status);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "agent/log.hpp"
-#include "cli/command_line.hpp"
+#include "cli/command.hpp"
 #include "observe/observer.hpp"
 #include "report/reports.hpp"
 
@@ -16,10 +16,12 @@ class StatusSource {
  public:
   void declare(Flags& flags);
 
-  // `watch` says whether more reads will follow.
+  // `watch` says whether more reads will follow. The findings include whatever in the settings file
+  // would stop the agent's next start, which a running agent does not know of.
   StatusReport read(const Command& command, Watch watch = Watch::once);
 
  private:
+  StatusReport from_agent_or_machine(bool what_if, Watch watch);
   std::optional<StatusReport> from_agent();
 
   ObserveOptions options_;

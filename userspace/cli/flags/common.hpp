@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/command_line.hpp"
+#include "cli/flags/flags.hpp"
 #include "host/paths.hpp"
 
 namespace hugeward {

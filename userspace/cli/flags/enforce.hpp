@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/command_line.hpp"
+#include "cli/flags/flags.hpp"
 #include "enforce/options.hpp"
 
 namespace hugeward {

@@ -5,7 +5,7 @@
 namespace hugeward {
 
 void declare_log_flags(Flags& flags, LogOptions& options) {
-  flags.section("Logging");
+  flags.section("Logging", /*essential=*/false);
   flags.parsed({"--log.level", "info", "The least that is logged: debug, info, warn or error"},
                choice(options.level, {{"debug", LogLevel::debug},
                                       {"info", LogLevel::info},

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/log.hpp"
-#include "cli/command_line.hpp"
+#include "cli/flags/flags.hpp"
 
 namespace hugeward {
 

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "cli/command_line.hpp"
+#include "cli/flags/flags.hpp"
 #include "observe/observer.hpp"
 
 namespace hugeward {

@@ -82,7 +82,7 @@ Flags::Parser cgroup_parser(std::string& cgroup) {
 }
 
 void declare_reservation_flags(Flags& flags, ReservationOptions& options) {
-  flags.section("Reservations (laid over the kubelet's, key by key)");
+  flags.section(kReservationHeading, /*essential=*/false);
   flags.parsed(
       {"--system-reserved", "hugepages-2Mi=512Mi,memory=1Gi", "Set aside for host daemons"},
       reserved_map_parser(options.system_reserved));

@@ -1,9 +1,12 @@
 #pragma once
 
-#include "cli/command_line.hpp"
+#include "cli/flags/flags.hpp"
 #include "kubelet/reservation_options.hpp"
 
 namespace hugeward {
+
+inline constexpr const char* kReservationHeading =
+    "Reservations (laid over the kubelet's, key by key)";
 
 // Gives a cgroup's path one slash before each name, and none after.
 Flags::Parser cgroup_parser(std::string& cgroup);
