@@ -7,6 +7,6 @@ foreach(source IN LISTS sources)
 endforeach()
 
 # By file, since their layers take minutes to build.
-set(parsers agent/listen_address.cpp cli/flags/duration.cpp enforce/limit_notes.cpp)
+set(parsers http/listen_address.cpp cli/flags/duration.cpp enforce/limit_notes.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/userspace/)
 target_sources(fuzz_agent_text PRIVATE ${parsers})

@@ -1,7 +1,7 @@
-#include "agent/listen_address.hpp"
 #include "cli/flags/duration.hpp"
 #include "enforce/limit_notes.hpp"
 #include "fuzz.hpp"
+#include "http/listen_address.hpp"
 
 void hugeward::fuzz(const std::string& input) {
   allowing_refusal([&] { require(parse_duration(input) > Clock::duration::zero()); });

@@ -70,11 +70,3 @@ def test_hundreds_of_bad_clients_do_not_disturb_scrapes(host):
                 assert agent.metrics() == expected
         wait_until(lambda: len(os.listdir(descriptors)) <= at_rest + 96)
     assert agent.metrics() == expected
-
-
-def test_only_the_agent_needs_the_library(host, tmp_path):
-    (tmp_path / "libmicrohttpd.so.12").write_text("broken")
-    environment = os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}
-    assert "node" in host.hugeward("status", env=environment).stdout
-    error = host.hugeward("run", "--web.listen-address=localhost:0", env=environment, status=2)
-    assert f"serves the metrics: {tmp_path}/libmicrohttpd.so.12: " in error.stderr

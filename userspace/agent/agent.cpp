@@ -1,20 +1,20 @@
 #include "agent/agent.hpp"
 
+#include <malloc.h>
 #include <spdlog/spdlog.h>
-#include <sys/epoll.h>
+#include <systemd/sd-daemon.h>
 
 #include <csignal>
 
-#include "agent/footprint.hpp"
 #include "agent/history.hpp"
-#include "agent/http_server.hpp"
-#include "agent/journal.hpp"
 #include "agent/pacer.hpp"
 #include "agent/report_socket.hpp"
-#include "agent/service_manager.hpp"
-#include "agent/signals.hpp"
 #include "diagnose/findings.hpp"
 #include "enforce/enforcer.hpp"
+#include "http/server.hpp"
+#include "log/journal.hpp"
+#include "loop/event_loop.hpp"
+#include "model/text.hpp"
 #include "model/version.hpp"
 #include "report/json/json.hpp"
 #include "report/metrics/gzip.hpp"
@@ -25,7 +25,7 @@ namespace hugeward {
 namespace {
 
 constexpr std::size_t kWorkloadsOnPage = 20;
-// The wait for a snapshot while pages are held, which a new promise may need.
+// While pages are held, a new promise may need them, so a change is answered this quickly.
 constexpr auto kHoldingPace = std::chrono::milliseconds(10);
 constexpr auto kRetry = std::chrono::seconds(5);
 
@@ -42,6 +42,16 @@ void refuse_what_needs_restart(const AgentOptions& now, const AgentOptions& next
   }
 }
 
+// `problem` is shown by systemctl status.
+void notify_ready(std::string_view problem = "") {
+  sd_notify(0, ("READY=1\nSTATUS=" + printable_line(problem)).c_str());
+}
+
+void notify_reloading() {
+  const auto now = Clock::now().time_since_epoch() / std::chrono::microseconds(1);
+  sd_notify(0, fmt::format("RELOADING=1\nMONOTONIC_USEC={}", now).c_str());
+}
+
 class Agent {
  public:
   Agent(AgentOptions options, std::function<AgentOptions()> reread);
@@ -51,10 +61,10 @@ class Agent {
  private:
   std::vector<std::string> listen();
   void open_socket();
-  void take_signals();
   void reload();
 
   const Snapshot& refresh();
+  void note_change();
   void look_again();
   void act(Snapshot& snapshot);
 
@@ -63,19 +73,21 @@ class Agent {
 
   AgentOptions options_;
   std::function<AgentOptions()> reread_;
-  Signals signals_{SIGTERM, SIGINT, SIGHUP};
-  EpollLoop loop_;
-  ServiceManager service_manager_;
+  EventLoop loop_;
+  std::array<EventSource, 3> signals_{loop_.on_signal(SIGTERM, [this] { loop_.stop(); }),
+                                      loop_.on_signal(SIGINT, [this] { loop_.stop(); }),
+                                      loop_.on_signal(SIGHUP, [this] { reload(); })};
+  Timer next_look_{loop_, [this] { look_again(); }};
   HttpServer http_;
   std::optional<ReportSocket> socket_;
   std::string socket_problem_;
   std::optional<Observer> observer_;
   std::optional<Enforcer> enforcer_;
 
-  bool stopping_ = false;
+  EventSource enforcer_events_;
+
   Pacer pacer_;
-  bool awaits_wake_ = false;
-  Instant snapshot_due_;
+  bool change_noted_ = false;
   std::string snapshot_problem_;
 
   std::vector<Finding> findings_;
@@ -91,13 +103,12 @@ Agent::Agent(AgentOptions options, std::function<AgentOptions()> reread)
   // What can be refused comes first, so that a start that fails has attached nothing.
   const std::vector<std::string> urls = listen();
   open_socket();
-  loop_.watch(signals_.fd(), EPOLLIN, [this] { take_signals(); });
   enforcer_.emplace(options_.enforce, options_.observe.paths, options_.runtime_dir);
-  loop_.watch(enforcer_->wake_fd(), EPOLLIN, [this] {
+  enforcer_events_ = loop_.on_readable(enforcer_->wake_fd(), [this] {
     enforcer_->react();
-    snapshot_due_ = std::min(snapshot_due_, enforcer_->next_due());
+    next_look_.set_no_later_than(enforcer_->next_due());
   });
-  observer_.emplace(options_.observe, Watch::continuous);
+  observer_.emplace(options_.observe, Watch::continuous, &loop_, [this] { note_change(); });
   spdlog::info("hugeward {} is serving {}", version(), fmt::join(urls, " and "));
   refresh();
 }
@@ -127,32 +138,16 @@ void Agent::open_socket() {
 }
 
 void Agent::run() {
-  shed_start_up_memory();
-  service_manager_.ready();
-  while (!stopping_) {
-    loop_.wait(std::min({snapshot_due_, http_.next_due(), service_manager_.next_due()}));
-    http_.run();
-    if (Clock::now() >= snapshot_due_) {
-      look_again();
-    }
-    service_manager_.feed_watchdog();
-  }
-  service_manager_.stopping();
+  malloc_trim(0);  // loading the probes took several times the memory that the agent keeps
+  notify_ready();
+  loop_.enable_watchdog();
+  loop_.run();
+  sd_notify(0, "STOPPING=1");
   spdlog::info("stopping");
 }
 
-void Agent::take_signals() {
-  while (const std::optional<int> signal = signals_.take()) {
-    if (*signal == SIGHUP) {
-      reload();
-    } else {
-      stopping_ = true;
-    }
-  }
-}
-
 void Agent::reload() {
-  service_manager_.reloading();
+  notify_reloading();
   std::string problem;
   try {
     AgentOptions next = reread_();
@@ -173,8 +168,8 @@ void Agent::reload() {
     spdlog::error("{}", problem);
   }
   look_again();
-  trim_heap();  // loading other probes takes several times the memory that the agent keeps
-  service_manager_.ready(problem);
+  malloc_trim(0);  // the probes may have been loaded again
+  notify_ready(problem);
 }
 
 // Every snapshot takes this path, whoever asked for it: observe, act, diagnose, remember.
@@ -186,22 +181,23 @@ const Snapshot& Agent::refresh() {
     journal_.record(history_.record(snapshot, findings_), findings_, snapshot.time);
     snapshot_problem_.clear();
     pacer_.note_snapshot(snapshot.time);
-    snapshot_due_ = std::min({observer_->next_due(), journal_.next_due(), enforcer_->next_due()});
-    if (!std::exchange(awaits_wake_, true)) {
-      loop_.watch(observer_->wake_fd(), EPOLLIN | EPOLLONESHOT, [this] {
-        awaits_wake_ = false;
-        const Instant now = Clock::now();
-        snapshot_due_ =
-            std::min(snapshot_due_, enforcer_->holds() ? now + kHoldingPace : pacer_.answer(now));
-      });
-    }
+    change_noted_ = false;
+    next_look_.set(std::min({observer_->next_due(), journal_.next_due(), enforcer_->next_due()}));
     return snapshot;
   } catch (const std::exception& error) {
     if (std::exchange(snapshot_problem_, error.what()) != error.what()) {
       spdlog::error("cannot take a snapshot: {}", error.what());
     }
-    snapshot_due_ = Clock::now() + kRetry;
+    next_look_.set(Clock::now() + kRetry);
     throw;
+  }
+}
+
+void Agent::note_change() {
+  if (enforcer_->holds()) {
+    next_look_.set_no_later_than(Clock::now() + kHoldingPace);
+  } else if (!std::exchange(change_noted_, true)) {
+    next_look_.set_no_later_than(pacer_.answer(Clock::now()));
   }
 }
 

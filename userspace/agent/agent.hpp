@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "agent/listen_address.hpp"
-#include "agent/log.hpp"
 #include "enforce/options.hpp"
+#include "http/listen_address.hpp"
+#include "log/log.hpp"
 #include "observe/observer.hpp"
 #include "report/reports.hpp"
 

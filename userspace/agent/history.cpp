@@ -25,7 +25,7 @@ NewFailures History::record(const std::vector<Kind>& current, const Snapshot& sn
   for (const Kind& incident : current) {
     auto known = kept.counts.extract(incident.id);
     if (known.empty()) {
-      // Only this snapshot still shows who had the pages.
+      // Explain it now, because a later snapshot may no longer show who had the pages.
       news.first_seen.push_back(report_of(incident, explain(incident, snapshot)));
       keep({incident.id, incident.first, incident.last, news.first_seen.back()}, kept.entries);
       counts[incident.id] = incident.count;

@@ -5,25 +5,21 @@
 #include <map>
 #include <vector>
 
-#include "agent/finding_key.hpp"
+#include "log/journal.hpp"
+#include "model/finding_key.hpp"
 #include "model/snapshot.hpp"
 #include "report/reports.hpp"
 
 namespace hugeward {
 
-// The failures in a snapshot that the one before it lacked.
-struct NewFailures {
-  std::vector<IncidentReport> first_seen;
-  std::int64_t repeats = 0;  // of those seen earlier
-};
-
-// What `why` shows. It is bounded, and no one workload can push out the others' incidents.
+// The recent failures, spills and findings that `why` shows. Its size is bounded, and one workload
+// cannot push out the incidents of the others.
 class History {
  public:
   static constexpr std::size_t kMostIncidents = 200;  // failures, and as many spills
   static constexpr std::size_t kMostOfOneWorkload = 50;
   static constexpr std::size_t kMostClearedFindings = 100;
-  // A finding that is back within this time continues its spell.
+  // A finding that comes back within this time continues its earlier entry.
   static constexpr Clock::duration kFlap = std::chrono::minutes(1);
 
   NewFailures record(const Snapshot& snapshot, const std::vector<Finding>& findings);
@@ -41,6 +37,7 @@ class History {
     std::list<Entry> entries;
     std::map<std::uint64_t, std::int64_t> counts;  // by id, of all in the last snapshot
   };
+  // The time for which one finding stood.
   struct Spell {
     FindingKey key;
     FindingReport report;

@@ -7,8 +7,8 @@
 
 namespace hugeward {
 
-// When to answer a wake-up with a snapshot. The agent's work counts towards the cost of a page, so
-// it is prompt after a quiet second, and slows to one snapshot a second while activity goes on.
+// Decides how soon a change is followed by a snapshot. After a quiet second the snapshot comes at
+// once. While changes go on it slows to one a second, so that a busy workload costs little.
 class Pacer {
  public:
   static constexpr Clock::duration kSettle = std::chrono::milliseconds(5);
@@ -20,7 +20,7 @@ class Pacer {
     last_ = std::max(woken + kSettle, last_ + gap_);
     return last_;
   }
-  // A scrape takes a snapshot too, which may come before the one that was planned.
+  // The snapshot may have been taken earlier than planned, for another reason.
   void note_snapshot(Instant now) { last_ = std::min(last_, now); }
 
  private:

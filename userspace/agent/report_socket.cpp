@@ -1,5 +1,6 @@
 #include "agent/report_socket.hpp"
 
+#include <malloc.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -8,8 +9,6 @@
 #include <array>
 #include <filesystem>
 
-#include "agent/footprint.hpp"
-#include "agent/unix_address.hpp"
 #include "report/json/json.hpp"
 
 namespace hugeward {
@@ -19,6 +18,24 @@ constexpr std::size_t kMostReaders = 8;
 constexpr timeval kPatience{.tv_sec = 5};
 
 std::string socket_path(const std::string& runtime_dir) { return runtime_dir + "/agent.sock"; }
+
+class UnixAddress {
+ public:
+  explicit UnixAddress(std::string_view path) {
+    if (path.size() >= sizeof address_.sun_path) {
+      throw Error("{} is too long for a socket", path);
+    }
+    path.copy(std::data(address_.sun_path), path.size());
+  }
+
+  const sockaddr* get() const {
+    return reinterpret_cast<const sockaddr*>(&address_);  // NOLINT(*-reinterpret-cast)
+  }
+  socklen_t length() const { return sizeof address_; }
+
+ private:
+  sockaddr_un address_{.sun_family = AF_UNIX};
+};
 
 // Leaves the reason for a failure in errno.
 Fd connect_to(const std::string& path) {
@@ -71,19 +88,14 @@ std::string read_to_end(const Fd& socket) {
 
 }  // namespace
 
-ReportSocket::ReportSocket(EpollLoop& loop, const std::string& runtime_dir,
+ReportSocket::ReportSocket(EventLoop& loop, const std::string& runtime_dir,
                            std::function<std::string()> document)
     : loop_(&loop),
       path_(socket_path(runtime_dir)),
       document_(std::move(document)),
       listener_(loop, open_unix_listener(runtime_dir), [this](Fd fd) { serve(std::move(fd)); }) {}
 
-ReportSocket::~ReportSocket() {
-  while (!readers_.empty()) {
-    drop(readers_.begin());
-  }
-  unlink(path_.c_str());
-}
+ReportSocket::~ReportSocket() { unlink(path_.c_str()); }
 
 void ReportSocket::serve(Fd socket) {
   if (readers_.size() == kMostReaders) {
@@ -100,13 +112,15 @@ void ReportSocket::send_more(std::list<Reader>::iterator reader) {
     return;
   }
   unsent.erase(0, std::max<ssize_t>(sent, 0));
-  loop_->watch(reader->socket.get(), EPOLLOUT, [this, reader] { send_more(reader); });
+  if (!reader->writable) {
+    reader->writable =
+        loop_->on_io(reader->socket.get(), EPOLLOUT, [this, reader] { send_more(reader); });
+  }
 }
 
 void ReportSocket::drop(std::list<Reader>::iterator reader) {
-  loop_->forget(reader->socket.get());
   readers_.erase(reader);
-  trim_heap();  // making the document took several times its size
+  malloc_trim(0);  // making the document took several times its size
 }
 
 std::optional<AgentReport> ask_agent(const std::string& runtime_dir) {

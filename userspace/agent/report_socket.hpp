@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "agent/event_loop.hpp"
-#include "agent/listener.hpp"
+#include "http/listener.hpp"
+#include "loop/event_loop.hpp"
 #include "model/error.hpp"
 #include "report/reports.hpp"
 
@@ -20,7 +20,7 @@ class AnotherAgent : public Error {
 class ReportSocket {
  public:
   // Throws AnotherAgent if one has the directory, and Error if the socket cannot be made there.
-  ReportSocket(EpollLoop& loop, const std::string& runtime_dir,
+  ReportSocket(EventLoop& loop, const std::string& runtime_dir,
                std::function<std::string()> document);
   ReportSocket(const ReportSocket&) = delete;
   ReportSocket(ReportSocket&&) = delete;
@@ -35,13 +35,14 @@ class ReportSocket {
   struct Reader {
     Fd socket;
     std::string unsent;
+    EventSource writable;
   };
 
   void serve(Fd socket);
   void send_more(std::list<Reader>::iterator reader);
   void drop(std::list<Reader>::iterator reader);
 
-  EpollLoop* loop_;
+  EventLoop* loop_;
   std::string path_;
   std::function<std::string()> document_;
   Listener listener_;

@@ -3,9 +3,9 @@
 #include <cstdio>
 #include <exception>
 
-#include "agent/log.hpp"
 #include "cli/command_line.hpp"
 #include "cli/commands/commands.hpp"
+#include "log/log.hpp"
 #include "model/text.hpp"
 
 int main(int argc, char** argv) {

@@ -1,16 +1,16 @@
 #include "cli/trace_loop.hpp"
 
 #include <poll.h>
+#include <sys/epoll.h>
 
 #include <algorithm>
-#include <array>
 #include <climits>
 #include <csignal>
 #include <cstdio>
 
-#include "agent/signals.hpp"
 #include "cli/traced_command.hpp"
 #include "diagnose/explain.hpp"
+#include "loop/event_loop.hpp"
 #include "model/error.hpp"
 #include "observe/tracer.hpp"
 #include "report/json/trace.hpp"
@@ -19,16 +19,21 @@
 namespace hugeward {
 namespace {
 
-// How long a command that got the same Ctrl-C, or a reader that does not read, is waited for.
+// After Ctrl-C, we wait this long for the command to end, or for a stalled reader to read.
 constexpr std::chrono::seconds kTraceGrace{1};
+// Repeats of a failure are only counted and cause no event, so we look for them this often.
+constexpr std::chrono::seconds kRepeatsInterval{1};
 
+// The handlers only take notes. All printing happens between turns of the event loop.
 class TraceLoop {
  public:
   explicit TraceLoop(const TraceOptions& options)
-      : options_(options), tracer_(options.observe, options.filter, options.buffer) {}
+      : options_(options), tracer_(options.observe, options.filter, options.buffer) {
+    wait_for_stdout(0);
+  }
 
   Exit run() {
-    end_ = options_.duration ? Clock::now() + *options_.duration : Instant::max();
+    end_ = options_.duration ? Clock::now() + *options_.duration : kNever;
     // Scripts wait for this line.
     std::fputs(options_.duration || !options_.command.empty()
                    ? "Tracing hugepages.\n"
@@ -38,10 +43,7 @@ class TraceLoop {
     if (!options_.command.empty()) {
       tracer_.follow([&] { command_.emplace(options_.command, options_.json); });
     }
-    while (!reader_gone_ && Clock::now() < end_) {
-      wait_for({tracer_.wake_fd(), POLLIN});
-      print_events();
-    }
+    print_events_until_end();
     tracer_.stop();
     while (!reader_gone_ && print_events()) {
     }
@@ -54,42 +56,69 @@ class TraceLoop {
   }
 
  private:
-  // True if `wanted` is ready. It returns within a second, and minds signals and the reader.
-  bool wait_for(pollfd wanted) {
-    const auto pause = std::clamp<Clock::duration>(end_ - Clock::now(), {}, kTraceGrace);
-    const bool writing = wanted.fd == STDOUT_FILENO;
-    std::array<pollfd, 3> waiting{{wanted, {signals_.fd(), POLLIN}, {STDOUT_FILENO, 0}}};
-    ::poll(
-        waiting.data(), waiting.size(),
-        static_cast<int>(
-            std::chrono::ceil<std::chrono::milliseconds>(writing ? kTraceGrace : pause).count()));
-    reader_gone_ = reader_gone_ || waiting[2].revents != 0;
-    if (waiting[1].revents != 0) {
-      take_signals();
-    }
-    return waiting[0].revents != 0;
-  }
-
-  void take_signals() {
-    while (const auto signal = signals_.take()) {
-      if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) {
+  std::vector<EventSource> subscribe_to_signals() {
+    std::vector<EventSource> sources;
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+      sources.push_back(loop_.on_signal(signal, [this] {
         interrupted_ = true;
         end_ = std::min(end_, Clock::now() + (command_ ? kTraceGrace : Clock::duration{}));
-      }
+      }));
     }
-    if (command_ && command_->ended()) {
-      end_ = Clock::now();
+    sources.push_back(loop_.on_signal(SIGCHLD, [this] {
+      if (command_ && command_->ended()) {
+        end_ = Clock::now();
+      }
+    }));
+    sources.push_back(loop_.on_signal(SIGPIPE, [] {}));  // the write fails with EPIPE
+    for (EventSource& source : sources) {
+      source.set_priority(Priority::urgent);
+    }
+    return sources;
+  }
+
+  void print_events_until_end() {
+    EventSource events = loop_.on_readable(tracer_.wake_fd(), [] {});
+    while (!reader_gone_ && Clock::now() < end_) {
+      events.enable_once();
+      loop_.run_once(std::min<Clock::duration>(end_ - Clock::now(), kRepeatsInterval));
+      print_events();
     }
   }
 
-  // In pieces that a pipe takes at once, so that a reader that has stalled cannot block Ctrl-C.
-  void print(std::string_view text) {
-    Instant progress = Clock::now();
-    while (!text.empty() && !reader_gone_) {
-      if (!wait_for({STDOUT_FILENO, POLLOUT})) {
-        reader_gone_ = reader_gone_ || (interrupted_ && Clock::now() > progress + kTraceGrace);
-        continue;
+  // Wakes the loop for these epoll events on standard output, and when its reader goes away.
+  void wait_for_stdout(std::uint32_t events) {
+    stdout_ = {};
+    try {
+      stdout_ = loop_.on_io(STDOUT_FILENO, events, [this] { poll_stdout(); });
+    } catch (const Error&) {  // NOLINT(*-empty-catch): epoll refuses files, which never block
+    }
+  }
+
+  // Returns true if it can be written now.
+  bool poll_stdout() {
+    pollfd output{.fd = STDOUT_FILENO, .events = POLLOUT};
+    ::poll(&output, 1, 0);
+    reader_gone_ = reader_gone_ || (output.revents & ~POLLOUT) != 0;
+    return output.revents == POLLOUT;
+  }
+
+  // Returns false if the reader has gone, or if we have given up on it after Ctrl-C.
+  bool wait_until_writable() {
+    if (!poll_stdout()) {
+      wait_for_stdout(EPOLLOUT);
+      for (const Instant start = Clock::now(); !reader_gone_ && !poll_stdout();) {
+        loop_.run_once(kTraceGrace);
+        reader_gone_ =
+            reader_gone_ || (interrupted_ && Clock::now() > start + kTraceGrace && !poll_stdout());
       }
+      wait_for_stdout(0);
+    }
+    return !reader_gone_;
+  }
+
+  // Writes pieces that a pipe takes without blocking, so a stalled reader cannot block Ctrl-C.
+  void print(std::string_view text) {
+    while (!text.empty() && wait_until_writable()) {
       // Whole lines, since a command or another trace may write to the same place.
       const std::size_t lines = text.substr(0, PIPE_BUF).rfind('\n') + 1;
       const auto written =
@@ -100,7 +129,6 @@ class TraceLoop {
       }
       reader_gone_ = reader_gone_ || (written < 0 && errno == EPIPE);
       text.remove_prefix(std::max<ssize_t>(written, 0));
-      progress = Clock::now();
     }
   }
 
@@ -113,7 +141,7 @@ class TraceLoop {
     return options_.json ? trace_json(failure, message) : trace_line(failure, message, style_);
   }
 
-  // False if there were none.
+  // Returns false if there were none.
   bool print_events() {
     std::string text;
     for (const TraceEvent& event : tracer_.drain()) {
@@ -128,7 +156,9 @@ class TraceLoop {
   }
 
   const TraceOptions& options_;
-  Signals signals_{SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE};
+  EventLoop loop_;
+  std::vector<EventSource> signals_ = subscribe_to_signals();
+  EventSource stdout_;
   Style style_ = Style::of_stdout();
   Tracer tracer_;
   std::optional<TracedCommand> command_;

@@ -18,7 +18,7 @@ TracedCommand::TracedCommand(std::vector<std::string> arguments, bool aside) {
   std::ranges::transform(arguments, argv.begin(), [](std::string& word) { return word.data(); });
   // A daemon that its parent leaves behind becomes our child, so its end is seen too.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  // If it was ignored, the kernel would collect the children and their status itself.
+  // If we inherited SIGCHLD as ignored, the kernel would discard the exit status of children.
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
 
   sigset_t none;

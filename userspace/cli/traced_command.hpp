@@ -15,10 +15,10 @@ class TracedCommand {
   // Throws if it cannot be started. With `aside`, its standard output goes to standard error.
   TracedCommand(std::vector<std::string> arguments, bool aside);
 
-  // Collects those that have ended. True once all have, daemons included.
+  // Reaps the processes that have ended. Returns true once all have, including daemons.
   bool ended();
 
-  // The program's own, as a shell gives it; nothing while it runs.
+  // The program's exit status, as a shell would report it. Nothing while it runs.
   std::optional<int> status() const { return status_; }
 
  private:

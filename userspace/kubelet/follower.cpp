@@ -1,6 +1,11 @@
 #include "kubelet/follower.hpp"
 
+#include <fcntl.h>
+#include <spdlog/spdlog.h>
+#include <sys/inotify.h>
+
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 namespace hugeward {
@@ -14,6 +19,10 @@ constexpr std::chrono::milliseconds kFirstPause{250};
 constexpr std::chrono::seconds kLastPause{16};
 constexpr std::chrono::seconds kLongestFailedStart{10};
 
+constexpr std::uint32_t kAppears = IN_CREATE | IN_MOVED_TO;
+constexpr std::uint32_t kChanges =
+    kAppears | IN_MODIFY | IN_ATTRIB | IN_DELETE | IN_MOVED_FROM | IN_DELETE_SELF | IN_MOVE_SELF;
+
 bool take_if_due(std::optional<Instant>& due) {
   const bool is_due = due && *due <= Clock::now();
   due = is_due ? std::nullopt : due;
@@ -22,8 +31,16 @@ bool take_if_due(std::optional<Instant>& due) {
 
 }  // namespace
 
-Follower::Follower(HostPaths paths, ReservationOptions options, Clock::duration settle)
-    : paths_(std::move(paths)), settle_(settle), finder_(paths_.procfs) {
+Follower::Follower(HostPaths paths, ReservationOptions options, EventLoop* loop,
+                   EventLoop::Handler on_change, Clock::duration settle)
+    : paths_(std::move(paths)),
+      settle_(settle),
+      finder_(paths_.procfs),
+      loop_(loop),
+      on_change_(std::move(on_change)) {
+  if (loop_ != nullptr) {
+    timer_.emplace(*loop_, on_change_);
+  }
   set_options(std::move(options));
 }
 
@@ -41,7 +58,7 @@ void Follower::set_options(ReservationOptions options) {
 void Follower::expect_cgroups(std::vector<std::string> directories) {
   if (directories != cgroups_) {
     cgroups_ = std::move(directories);
-    watch();
+    subscribe();
   }
 }
 
@@ -57,7 +74,7 @@ bool Follower::notice_exit() {
 
 void Follower::adopt(std::optional<KubeletProcess> found) {
   if (found) {
-    watcher_.watch_exit(finder_.exit_fd(*found));
+    subscribe_to_exit(*found);
     view_.process = last_process_ = std::move(found);
     ++view_.starts;
     read_due_ = Clock::now();
@@ -67,7 +84,7 @@ void Follower::adopt(std::optional<KubeletProcess> found) {
 void Follower::read_settings() {
   settings_files_ = FileLog();
   Reading reading = read_kubelet(paths_, options_, last_process_, settings_files_);
-  if (reading.unreadable && last_process_ && !view_.process) {  // gone, and its files with it
+  if (reading.unreadable && last_process_ && !view_.process) {  // it is gone, and its files too
     last_process_.reset();
     settings_files_ = FileLog();
     reading = read_kubelet(paths_, options_, std::nullopt, settings_files_);
@@ -75,7 +92,7 @@ void Follower::read_settings() {
   view_.half_written = settings_files_.half_written();
   if (view_.half_written) {
     read_due_ = Clock::now() + settle_;
-    // What there is so far is better than nothing, but nothing to judge.
+    // Use a half-written file only if we have no settings at all, and do not validate it.
     if (view_.reading.settings || !reading.settings) {
       return;
     }
@@ -113,21 +130,70 @@ void Follower::read_checkpoint(bool settled) {
   view_.checkpoint_unreadable = std::move(unreadable);
 }
 
-void Follower::watch() {
-  std::vector<Watcher::Interest> interests;
-  for (const auto& [path, stamp] : settings_files_.stamps()) {
-    interests.push_back({path, Change::settings});
+// Returns false if the path does not exist. A `name` selects one entry of a directory.
+bool Follower::subscribe_to(const RootedPath& path, std::uint32_t mask, const std::string& name,
+                            bool& event) {
+  const Fd file = path.open(O_PATH);
+  if (!file) {
+    return false;
   }
-  for (const auto& [path, stamp] : checkpoint_file_.stamps()) {
-    interests.push_back({path, Change::checkpoint});
+  try {
+    file_sources_.push_back(
+        loop_->on_file_event(file, mask, [this, name, &event](std::string_view entry) {
+          if (name.empty() || entry.empty() || entry == name) {
+            event = true;
+            on_change_();
+          }
+        }));
+  } catch (const Error& error) {
+    spdlog::debug("changes to {} are found only by polling: {}", path.path, error.what());
   }
+  return true;
+}
+
+// Finds the nearest directory above `path` that exists, and waits there for the next part of it.
+void Follower::subscribe_to_creation(const RootedPath& path, bool& event) {
+  for (std::filesystem::path rest = path.path; rest.has_relative_path();
+       rest = rest.parent_path()) {
+    const RootedPath parent{path.root, rest.has_parent_path() ? rest.parent_path() : "."};
+    if (rest.has_filename() && subscribe_to(parent, kAppears, rest.filename(), event)) {
+      return;
+    }
+  }
+}
+
+void Follower::subscribe() {
+  if (loop_ == nullptr) {
+    return;
+  }
+  // The earlier sources stay until the new ones exist, so that no event falls between them.
+  const std::vector<EventSource> earlier = std::exchange(file_sources_, {});
+  const auto subscribe_to_all = [&](const FileLog& files, bool& event) {
+    for (const auto& [path, stamp] : files.stamps()) {
+      subscribe_to(path, kChanges, "", event);
+      subscribe_to_creation(path, event);
+    }
+  };
+  subscribe_to_all(settings_files_, events_.settings);
+  subscribe_to_all(checkpoint_file_, events_.checkpoint);
   for (const std::string& directory : cgroups_) {
-    interests.push_back({{"/", directory}, Change::sign, false});
+    subscribe_to_creation({"/", directory}, events_.sign);
   }
   if (!options_.no_kubelet) {
-    interests.push_back({{paths_.rootfs, kDevicePluginSocket}, Change::sign, false});
+    subscribe_to_creation({paths_.rootfs, kDevicePluginSocket}, events_.sign);
   }
-  watcher_.watch(interests);
+}
+
+void Follower::subscribe_to_exit(const KubeletProcess& process) {
+  exit_source_ = {};
+  pidfd_ = loop_ != nullptr ? finder_.exit_fd(process) : Fd();
+  if (pidfd_) {
+    exit_source_ = loop_->on_readable(pidfd_.get(), [this] {
+      events_.exit = true;
+      on_change_();
+    });
+    exit_source_.enable_once();
+  }
 }
 
 void Follower::search() {
@@ -162,10 +228,10 @@ void Follower::notice_unwatched_changes() {
 }
 
 void Follower::set_timer() {
-  const Instant next =
-      std::min({read_due_.value_or(Instant::max()), checkpoint_due_.value_or(Instant::max()),
-                search_due_.value_or(Instant::max())});
-  watcher_.wake_at(next == Instant::max() ? Instant{} : next);
+  if (timer_) {
+    timer_->set(std::min({read_due_.value_or(kNever), checkpoint_due_.value_or(kNever),
+                          search_due_.value_or(kNever)}));
+  }
 }
 
 void Follower::resync() {
@@ -179,31 +245,31 @@ void Follower::resync() {
 }
 
 bool Follower::update() {
-  const Changes changes = watcher_.take();
-  if (changes.bits.none() && !read_due_ && !search_due_ && !checkpoint_due_) {
+  const Events events = std::exchange(events_, {});
+  if (events == Events{} && !read_due_ && !search_due_ && !checkpoint_due_) {
     return false;
   }
   judge_hugepage_keys();
   const bool exited = notice_exit();
-  if (changes.has(Change::settings)) {
+  if (events.settings) {
     read_due_ = Clock::now() + settle_;
   }
-  const bool sign = changes.has(Change::sign) || changes.has(Change::checkpoint);
-  const bool first_checkpoint = changes.has(Change::checkpoint) && !view_.checkpoint;
-  if (take_if_due(search_due_) || changes.has(Change::sign) || first_checkpoint) {
+  const bool sign = events.sign || events.checkpoint;
+  const bool first_checkpoint = events.checkpoint && !view_.checkpoint;
+  if (take_if_due(search_due_) || events.sign || first_checkpoint) {
     search();
   }
   const bool reread = take_if_due(read_due_);
   const bool settled = take_if_due(checkpoint_due_) || reread;
-  // A new checkpoint is not to be held against settings that are about to be read again.
+  // Do not compare a new checkpoint with old settings that are about to be read again.
   const bool changed = settled || (sign && (!read_due_ || view_.half_written));
   if (reread) {
     read_settings();
   }
   if (changed) {
     read_checkpoint(settled);
-    watch();
-    notice_unwatched_changes();  // between reading and watching
+    subscribe();
+    notice_unwatched_changes();  // those made between reading and subscribing
   }
   judge_hugepage_keys();
   set_timer();

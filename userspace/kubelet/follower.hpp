@@ -6,7 +6,7 @@
 
 #include "kubelet/checkpoint.hpp"
 #include "kubelet/reading.hpp"
-#include "kubelet/watcher.hpp"
+#include "loop/event_loop.hpp"
 
 namespace hugeward {
 
@@ -30,23 +30,38 @@ struct KubeletView {
 // Follows the kubelet through its restarts and through edits of its files.
 class Follower {
  public:
+  // With a `loop`, it calls `on_change` there whenever `update` has something to do.
   // Files are read only after they have been left alone for `settle`.
-  Follower(HostPaths paths, ReservationOptions options,
-           Clock::duration settle = std::chrono::seconds(2));
+  Follower(HostPaths paths, ReservationOptions options, EventLoop* loop,
+           EventLoop::Handler on_change, Clock::duration settle = std::chrono::seconds(2));
+  Follower(const Follower&) = delete;
+  Follower(Follower&&) = delete;
+  Follower& operator=(const Follower&) = delete;
+  Follower& operator=(Follower&&) = delete;
+  ~Follower() = default;
 
-  int wake_fd() const { return watcher_.fd(); }
   const KubeletView& view() const { return view_; }
 
   void set_options(ReservationOptions options);
   // The appearance of one of these directories is a sign of a kubelet.
   void expect_cgroups(std::vector<std::string> directories);
 
-  // Looks for changes that woke nobody, and wakes for them.
+  // Looks for changes that caused no event.
   void resync();
-  // True if the view may have changed.
+  // Brings the view up to date, and returns true if it may have changed.
   bool update();
 
  private:
+  // What has happened since the last update.
+  struct Events {
+    bool settings = false;    // a settings file was touched
+    bool checkpoint = false;  // the Memory Manager's checkpoint was touched
+    bool sign = false;        // something appeared that a starting kubelet makes
+    bool exit = false;
+
+    bool operator==(const Events&) const = default;
+  };
+
   bool notice_exit();
   void notice_unwatched_changes();
   void search();
@@ -54,15 +69,26 @@ class Follower {
   void read_settings();
   void read_checkpoint(bool settled);
   void judge_hugepage_keys();
-  void watch();
+  void subscribe();
+  bool subscribe_to(const RootedPath& path, std::uint32_t mask, const std::string& name,
+                    bool& event);
+  void subscribe_to_creation(const RootedPath& path, bool& event);
+  void subscribe_to_exit(const KubeletProcess& process);
   void set_timer();
 
   HostPaths paths_;
   ReservationOptions options_;
   Clock::duration settle_;
   ProcessFinder finder_;
-  Watcher watcher_;
   KubeletView view_;
+
+  EventLoop* loop_;
+  EventLoop::Handler on_change_;
+  Events events_;
+  std::vector<EventSource> file_sources_;
+  Fd pidfd_;
+  EventSource exit_source_;
+  std::optional<Timer> timer_;
 
   std::optional<KubeletProcess> last_process_;
   std::vector<std::string> cgroups_;

@@ -81,6 +81,8 @@ std::optional<KubeletProcess> ProcessFinder::inspect(int pid) const {
   if (!program || !belongs_to_host(directory)) {
     return std::nullopt;
   }
+  // Reading cmdline takes the process's mmap lock, which a workload can hold for minutes. The
+  // checks above take no such lock, and they have ruled out pods, containers and other users.
   const auto ticks = start_ticks_of(directory);
   std::string command_line = read_file(directory + "/cmdline").value_or("");
   if (!ticks || command_line.empty()) {

@@ -13,7 +13,7 @@
 namespace hugeward {
 namespace {
 
-// All that a budget depends on of a snapshot.
+// The figures in a snapshot that a budget depends on.
 std::vector<std::int64_t> capacities_in(const Snapshot& snapshot) {
   std::vector<std::int64_t> figures;
   for (const NodeMemory& node : snapshot.nodes) {
@@ -27,7 +27,7 @@ std::vector<std::int64_t> capacities_in(const Snapshot& snapshot) {
   return figures;
 }
 
-// The settings by which the kubelet's next start can be foretold.
+// The settings that the kubelet would start with now, if all of them are known.
 std::optional<Settings> next_settings(const Reading& reading) {
   const bool known = reading.all_arguments && !reading.refusal && !reading.unreadable;
   return known ? reading.settings : std::nullopt;
@@ -95,11 +95,12 @@ std::optional<KubeletState> state_in(const KubeletView& view, const Machine& mac
 }  // namespace
 
 struct ReservationSource::State {
-  State(const HostPaths& host, ReservationOptions own)
+  State(const HostPaths& host, ReservationOptions own, EventLoop* loop,
+        std::function<void()> on_change)
       : paths(host),
         options(std::move(own)),
         cgroupfs(host),
-        follower(host, options),
+        follower(host, options, loop, std::move(on_change)),
         names(host.rootfs) {}
 
   void work_out(const Snapshot& snapshot);
@@ -156,12 +157,11 @@ void ReservationSource::State::choose_layout() {
   layout.reserved_for_kube_alone = budget.is_all_for_kube();
 }
 
-ReservationSource::ReservationSource(const HostPaths& paths, ReservationOptions options)
-    : state_(std::make_unique<State>(paths, std::move(options))) {}
+ReservationSource::ReservationSource(const HostPaths& paths, ReservationOptions options,
+                                     EventLoop* loop, std::function<void()> on_change)
+    : state_(std::make_unique<State>(paths, std::move(options), loop, std::move(on_change))) {}
 
 ReservationSource::~ReservationSource() = default;
-
-int ReservationSource::wake_fd() const { return state_->follower.wake_fd(); }
 
 void ReservationSource::resync() { state_->follower.resync(); }
 

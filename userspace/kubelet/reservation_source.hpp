@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -9,21 +10,23 @@
 
 namespace hugeward {
 
+class EventLoop;
+
 // The reservations and the groups' cgroups, from hugeward's own settings and the kubelet's.
 // Bad settings never throw: they become a problem in the budget, or a gap.
 class ReservationSource {
  public:
-  ReservationSource(const HostPaths& paths, ReservationOptions options);
+  // With a `loop`, it calls `on_change` there when the kubelet or its files may have changed, and
+  // the next `fill` reads them again. Without one, only `resync` finds changes.
+  ReservationSource(const HostPaths& paths, ReservationOptions options, EventLoop* loop = nullptr,
+                    std::function<void()> on_change = {});
   ReservationSource(const ReservationSource&) = delete;
   ReservationSource(ReservationSource&&) = delete;
   ReservationSource& operator=(const ReservationSource&) = delete;
   ReservationSource& operator=(ReservationSource&&) = delete;
   ~ReservationSource();
 
-  // Readable when the kubelet or its files may have changed, until the next fill.
-  int wake_fd() const;
-
-  // The safety net for changes that wake nobody.
+  // Looks for changes that caused no event. Call it now and then, before a `fill`.
   void resync();
 
   void set_options(ReservationOptions options);
@@ -31,7 +34,7 @@ class ReservationSource {
   // Needs the snapshot's nodes and pools. Sets its layout, budget and kubelet, and appends gaps.
   void fill(Snapshot& snapshot);
 
-  // By the layout of the last fill. A new container's names can lag its cgroup by a moment.
+  // Uses the layout of the last `fill`. A new container gets its names a moment after its cgroup.
   Workload workload_of(std::string_view cgroup);
 
  private:

@@ -14,8 +14,6 @@ struct sd_event_source;
 
 namespace hugeward {
 
-inline constexpr Instant kNever = Instant::max();
-
 // Of the sources that are ready, the loop serves the most urgent first, and equals in turn.
 // A source that is always ready therefore starves those below it.
 enum class Priority : std::int8_t { urgent = -1, normal = 0, low = 1 };

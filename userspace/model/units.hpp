@@ -19,6 +19,7 @@ using Instant = Clock::time_point;
 using WallTime = std::chrono::system_clock::time_point;
 // Tells the time. Code that takes one can be tested on a clock that the test moves.
 using Now = std::function<Instant()>;
+inline constexpr Instant kNever = Instant::max();
 
 // The kubelet's canonical binary form: "0", "1025", "1536Mi", "2Gi".
 std::string binary_quantity(Bytes bytes);

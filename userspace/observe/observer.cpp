@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host/waker.hpp"
+#include "loop/event_loop.hpp"
 #include "observe/charged_use.hpp"
 #include "observe/orphan_watch.hpp"
 #include "observe/tracing.hpp"
@@ -24,20 +24,29 @@ Gap gap_without_bpf(const Error& error) {
 }  // namespace
 
 struct Observer::Sources {
-  Sources(ObserveOptions observe_options, Watch how)
-      : options(std::move(observe_options)), watch(how), host(options) {
-    waker.add(host.reservations.wake_fd());
+  Sources(ObserveOptions observe_options, Watch how, EventLoop* event_loop,
+          std::function<void()> handler)
+      : options(std::move(observe_options)),
+        watch(how),
+        loop(event_loop),
+        on_change(std::move(handler)),
+        host(options, loop, on_change) {
     start_tracing();
   }
 
   void start_tracing() {
+    ring = {};
     tracing.reset();
     no_bpf.reset();
     if (host.sysfs.sizes().empty()) {
       return;
     }
     try {
-      waker.add(tracing.emplace(host, options, watch).wake_fd());
+      tracing.emplace(host, options, watch);
+      if (loop != nullptr) {
+        ring = loop->on_readable(tracing->wake_fd(), on_change);
+        ring.enable_once();
+      }
     } catch (const Error& error) {
       no_bpf = gap_without_bpf(error);
     }
@@ -107,9 +116,11 @@ struct Observer::Sources {
 
   ObserveOptions options;
   Watch watch;
+  EventLoop* loop;
+  std::function<void()> on_change;
   HostSources host;
-  Waker waker;
   std::optional<Tracing> tracing;
+  EventSource ring;
   std::optional<Gap> no_bpf;
   OrphanWatch orphans{options.paths, options.orphan_age};
   ChargedUse charged_use;
@@ -120,8 +131,9 @@ struct Observer::Sources {
   Instant next_resync = Clock::now() + kResyncInterval;
 };
 
-Observer::Observer(const ObserveOptions& options, Watch watch)
-    : sources_(std::make_unique<Sources>(options, watch)) {}
+Observer::Observer(const ObserveOptions& options, Watch watch, EventLoop* loop,
+                   std::function<void()> on_change)
+    : sources_(std::make_unique<Sources>(options, watch, loop, std::move(on_change))) {}
 
 Observer::~Observer() = default;
 
@@ -161,10 +173,11 @@ Snapshot& Observer::snapshot() {
     snapshot.counters = host.counters;
   }
   sources.describe_sources();
+  if (sources.ring) {
+    sources.ring.enable_once();
+  }
   return snapshot;
 }
-
-int Observer::wake_fd() const { return sources_->waker.fd(); }
 
 Instant Observer::next_due() const {
   const Snapshot& last = sources_->snapshot;

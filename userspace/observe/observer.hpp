@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -12,6 +13,7 @@
 
 namespace hugeward {
 
+class EventLoop;
 class Probes;
 
 struct ObserveOptions {
@@ -31,7 +33,9 @@ enum class Watch : std::uint8_t {
 // A missing source is a Gap in the snapshot. Only an unreadable sysfs throws.
 class Observer {
  public:
-  Observer(const ObserveOptions& options, Watch watch);
+  // With a `loop`, it calls `on_change` there when the last snapshot is out of date.
+  Observer(const ObserveOptions& options, Watch watch, EventLoop* loop = nullptr,
+           std::function<void()> on_change = {});
   Observer(const Observer&) = delete;
   Observer(Observer&&) = delete;
   Observer& operator=(const Observer&) = delete;
@@ -41,9 +45,6 @@ class Observer {
   // The machine as it is now. Cheap where little has changed; valid until the next call.
   // The caller may add to its gaps and enforcement problems, which each call makes anew.
   Snapshot& snapshot();
-
-  // Becomes readable when the last snapshot is out of date, and stays so until the next.
-  int wake_fd() const;
 
   // Some changes wake nobody, so the next snapshot is due by this time at the latest.
   Instant next_due() const;

@@ -29,10 +29,11 @@ ProbeExtras extras_for(Watch watch) {
 
 }  // namespace
 
-HostSources::HostSources(const ObserveOptions& options)
+HostSources::HostSources(const ObserveOptions& options, EventLoop* loop,
+                         std::function<void()> on_change)
     : sysfs(options.paths),
       cgroupfs(options.paths),
-      reservations(options.paths, options.reservations),
+      reservations(options.paths, options.reservations, loop, std::move(on_change)),
       limits(cgroupfs, sysfs),
       short_requests(options.paths) {
   for (const auto& [flag, path] : {std::pair{"--path.procfs", options.paths.procfs},

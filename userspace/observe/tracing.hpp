@@ -16,7 +16,7 @@ namespace hugeward {
 
 // The sources that work without BPF. The probes' events tell them what to read again.
 struct HostSources {
-  explicit HostSources(const ObserveOptions& options);
+  HostSources(const ObserveOptions& options, EventLoop* loop, std::function<void()> on_change);
 
   Sysfs sysfs;
   Cgroupfs cgroupfs;

@@ -1,5 +1,5 @@
 #include <gmock/gmock.h>
-#include <poll.h>
+#include <sys/inotify.h>
 
 #include "fake_host.hpp"
 #include "kubelet/follower.hpp"
@@ -12,12 +12,24 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 constexpr PageSize k2Mi{2 << 20};
-constexpr int kPatience = 30'000;
+constexpr std::chrono::seconds kPatience{30};
 
-bool wakes(int fd, int milliseconds) {
-  pollfd request{fd, POLLIN, 0};
-  return ::poll(&request, 1, milliseconds) == 1;
-}
+// An event loop that remembers whether it was told of a change.
+struct ChangeLoop : EventLoop {
+  bool changed = false;
+  Handler on_change = [this] { changed = true; };
+
+  bool wakes(Clock::duration patience) {
+    for (const Instant end = Clock::now() + patience; !changed;) {
+      if (!run_once(end - Clock::now()) && Clock::now() >= end) {
+        break;
+      }
+    }
+    while (run_once({})) {
+    }
+    return std::exchange(changed, false);
+  }
+};
 
 class Following : public testing::Test {
  protected:
@@ -28,6 +40,7 @@ class Following : public testing::Test {
   }
 
   const FakeHost& host() const { return host_; }
+  ChangeLoop& loop() { return loop_; }
   Follower& follower() { return follower_; }
   const KubeletView& view() const { return follower_.view(); }
 
@@ -39,7 +52,7 @@ class Following : public testing::Test {
 
   // Updates only when woken.
   bool comes_true(const std::function<bool()>& condition) {
-    while (!condition() && wakes(follower_.wake_fd(), kPatience)) {
+    while (!condition() && loop_.wakes(kPatience)) {
       follower_.update();
     }
     return condition();
@@ -47,12 +60,13 @@ class Following : public testing::Test {
 
  private:
   FakeHost host_;
-  Follower follower_{host_.paths(), {}, std::chrono::milliseconds(20)};
+  ChangeLoop loop_;
+  Follower follower_{host_.paths(), {}, &loop_, loop_.on_change, std::chrono::milliseconds(20)};
 };
 
 TEST_F(Following, IsQuietWhileNothingChanges) {
   follower().resync();
-  EXPECT_FALSE(wakes(follower().wake_fd(), 0));
+  EXPECT_FALSE(loop().wakes({}));
   EXPECT_FALSE(follower().update());
 }
 
@@ -105,9 +119,33 @@ TEST_F(Following, SeesTheCheckpointComeAndGoBad) {
   host().write("var/lib/kubelet/memory_manager_state", sample("memory_manager_state"));
   EXPECT_TRUE(comes_true([&] { return view().checkpoint.has_value(); }));
   host().write("var/lib/kubelet/memory_manager_state", "{");
+  ASSERT_TRUE(loop().wakes(kPatience));
   follower().update();
   EXPECT_FALSE(view().checkpoint_corrupt);
   EXPECT_TRUE(comes_true([&] { return view().checkpoint_corrupt.has_value(); }));
+}
+
+// To read a command line is to wait for the process's mmap lock.
+TEST(ProcessFinder, ReadsNoWorkloadsCommandLine) {
+  const FakeHost host;
+  host.start(5, "qemu", {});
+  host.start(6, "kubelet", {});
+  host.write("proc/6/cgroup", "0::/kubepods/pod1\n");
+  host.start(7, "kubelet", {});
+  host.write("proc/7/status", "Uid:\t54321\nNSpid:\t7\n");
+  host.start(8, "kubelet", {});
+  EventLoop loop;
+  std::vector<int> opened;
+  std::vector<EventSource> sources;
+  for (const int pid : {5, 6, 7, 8}) {
+    sources.push_back(
+        loop.on_file_event(open_to_read(host.path(fmt::format("proc/{}/cmdline", pid))), IN_OPEN,
+                           [&, pid](auto) { opened.push_back(pid); }));
+  }
+  EXPECT_TRUE(ProcessFinder(host.path("proc")).search_all());
+  while (loop.run_once({})) {
+  }
+  EXPECT_THAT(opened, testing::ElementsAre(8));
 }
 
 Snapshot filled(ReservationSource& source, Pages capacity = 64) {
@@ -144,24 +182,27 @@ TEST(ReservationSource, LaysItsOwnOverAHealthyStaticKubelet) {
 
 TEST(ReservationSource, NoticesKubepodsAppearing) {
   const FakeHost host;
-  ReservationSource source(host.paths(), {});
+  ChangeLoop loop;
+  ReservationSource source(host.paths(), {}, &loop, loop.on_change);
   EXPECT_EQ(filled(source).layout.pods, "");
-  EXPECT_FALSE(wakes(source.wake_fd(), 0));
+  EXPECT_FALSE(loop.wakes({}));
   host.write("sys/fs/cgroup/kubepods/cgroup.procs", "");
-  EXPECT_TRUE(wakes(source.wake_fd(), kPatience));
+  EXPECT_TRUE(loop.wakes(kPatience));
   EXPECT_EQ(filled(source).layout.pods, "/kubepods");
   EXPECT_EQ(source.workload_of("/kubepods/pod1").group, Group::pods);
-  EXPECT_FALSE(wakes(source.wake_fd(), 0));
+  EXPECT_FALSE(loop.wakes({}));
 }
 
 TEST(ReservationSource, PodsStayWhereTheyAreUntilTheKubeletMovesThem) {
   const FakeHost host;
   host.write("k.yaml", config_of(""));
   host.write("sys/fs/cgroup/kubepods/cgroup.procs", "");
-  ReservationSource source(host.paths(), {.kubelet_config = host.path("k.yaml")});
+  ChangeLoop loop;
+  ReservationSource source(host.paths(), {.kubelet_config = host.path("k.yaml")}, &loop,
+                           loop.on_change);
   EXPECT_EQ(filled(source).layout.pods, "/kubepods");
   host.write("k.yaml", config_of("cgroupRoot: /kube\nsystemReservedCgroup: /a"));
-  while (filled(source).layout.system.empty() && wakes(source.wake_fd(), kPatience)) {
+  while (filled(source).layout.system.empty() && loop.wakes(kPatience)) {
   }
   EXPECT_EQ(filled(source).layout.system, "/a");
   EXPECT_EQ(filled(source).layout.pods, "/kubepods");

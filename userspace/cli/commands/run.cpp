@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "agent/agent.hpp"
-#include "agent/tls_source.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/flags/common.hpp"
 #include "cli/flags/duration.hpp"
@@ -14,6 +13,7 @@
 #include "cli/flags/log.hpp"
 #include "cli/flags/observe.hpp"
 #include "host/sysfs.hpp"
+#include "http/tls_source.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 

@@ -1,18 +1,17 @@
-#include <poll.h>
-
+#include <array>
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include "agent/signals.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/status_source.hpp"
+#include "loop/event_loop.hpp"
 #include "report/json/json.hpp"
 #include "report/text/status.hpp"
 
 namespace hugeward {
 namespace {
 
-constexpr int kMillisecondsBetweenFrames = 1000;
+constexpr std::chrono::seconds kTimeBetweenFrames{1};
 
 class StatusCommand : public Command {
  public:
@@ -36,7 +35,11 @@ class StatusCommand : public Command {
  private:
   // Frames are drawn on the ordinary screen, so the last one stays and nothing needs restoring.
   void watch() {
-    const Signals signals{SIGINT, SIGTERM, SIGWINCH};
+    EventLoop loop;
+    bool interrupted = false;
+    const std::array signals{loop.on_signal(SIGINT, [&] { interrupted = true; }),
+                             loop.on_signal(SIGTERM, [&] { interrupted = true; }),
+                             loop.on_signal(SIGWINCH, [] {})};
     const bool redraws = !json_ && Style::of_stdout().is_terminal();
     do {
       const StatusReport status = source_.read(*this, Watch::continuous);
@@ -46,9 +49,8 @@ class StatusCommand : public Command {
       } else {
         print_result(json_ ? json_line(json_of(status)) : status_text(status, style) + '\n');
       }
-      pollfd waiting{.fd = signals.fd(), .events = POLLIN};
-      poll(&waiting, 1, kMillisecondsBetweenFrames);
-    } while (signals.take().value_or(SIGWINCH) == SIGWINCH);
+      loop.run_once(kTimeBetweenFrames);
+    } while (!interrupted);
     print_result(redraws ? "\n" : "");
   }
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/log.hpp"
 #include "cli/command.hpp"
+#include "log/log.hpp"
 #include "observe/observer.hpp"
 #include "report/reports.hpp"
 

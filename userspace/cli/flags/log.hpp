@@ -1,7 +1,7 @@
 #pragma once
 
-#include "agent/log.hpp"
 #include "cli/flags/flags.hpp"
+#include "log/log.hpp"
 
 namespace hugeward {
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <type_traits>
 
-#include "agent/web_config.hpp"
+#include "http/web_config.hpp"
 
 namespace hugeward {
 

@@ -1,4 +1,4 @@
-#include "agent/journal.hpp"
+#include "log/journal.hpp"
 
 #include <spdlog/spdlog.h>
 

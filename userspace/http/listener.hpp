@@ -2,27 +2,27 @@
 
 #include <functional>
 
-#include "agent/event_loop.hpp"
+#include "loop/event_loop.hpp"
 
 namespace hugeward {
 
-// Accepts the connections of a listening socket, which come out non-blocking.
+// Accepts connections on a listening socket, and passes each to `serve` as a non-blocking socket.
 class Listener {
  public:
-  Listener(EpollLoop& loop, Fd socket, std::function<void(Fd)> serve);
+  Listener(EventLoop& loop, Fd socket, std::function<void(Fd)> serve);
   Listener(const Listener&) = delete;
   Listener(Listener&&) = delete;
   Listener& operator=(const Listener&) = delete;
   Listener& operator=(Listener&&) = delete;
-  ~Listener();
+  ~Listener() = default;
 
  private:
-  void watch();
-  void accept_some();
+  void accept_one();
 
-  EpollLoop* loop_;
   Fd socket_;
   std::function<void(Fd)> serve_;
+  EventSource pending_;
+  Timer pause_;
 };
 
 }  // namespace hugeward

@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include "agent/event_loop.hpp"
-#include "agent/listener.hpp"
-#include "agent/tls_source.hpp"
+#include "http/listener.hpp"
+#include "http/tls_source.hpp"
+#include "loop/event_loop.hpp"
 
 struct MHD_Daemon;      // NOLINT(readability-identifier-naming)
 struct MHD_Connection;  // NOLINT(readability-identifier-naming)
@@ -30,31 +30,30 @@ struct HttpResponse {
 // Whether an Accept-Encoding header allows gzip.
 bool allows_gzip(std::string_view header);
 
-// libmicrohttpd inside the event loop, for GET and HEAD. No number of slow or idle clients keeps
-// another out: a new one takes the place of the one that has waited longest.
+// Serves GET and HEAD with libmicrohttpd, on the event loop. Slow or idle clients cannot keep
+// others out: when there are too many, the one that has waited longest is disconnected.
 class HttpServer {
  public:
   using Handler = std::function<HttpResponse(const HttpRequest&)>;
 
-  HttpServer(EpollLoop& loop, TlsSource tls, Handler handler);
+  HttpServer(EventLoop& loop, TlsSource tls, Handler handler);
   HttpServer(const HttpServer&) = delete;
   HttpServer(HttpServer&&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
   HttpServer& operator=(HttpServer&&) = delete;
-  ~HttpServer();
+  ~HttpServer() = default;
 
   void listen(Fd socket);
 
   bool uses_tls() const { return tls_.enabled(); }
-  // It must be enabled if the present one is, and only then.
+  // This cannot turn TLS on or off: `tls.enabled()` must equal `uses_tls()`.
   void set_tls(TlsSource tls) { tls_ = std::move(tls); }
-
-  // Call `run` after each turn of the loop, and sleep no longer than until `next_due`.
-  void run();
-  Instant next_due() const { return due_; }
 
  private:
   struct Callbacks;
+  struct StopDaemon {
+    void operator()(MHD_Daemon* daemon) const;
+  };
   struct Client {
     MHD_Connection* connection = nullptr;
     std::shared_ptr<const Tls> tls;
@@ -65,18 +64,20 @@ class HttpServer {
   void adopt(Fd socket);
   static void move_to_back(Client& client, std::list<Client>& queue);
   void make_room();
+  void run();
 
-  EpollLoop* loop_;
+  EventLoop* loop_;
   TlsSource tls_;
   Handler handler_;
-  // Apart, so that connections which never ask for anything cannot push Prometheus's out.
+  // Clients that have sent no request have a queue of their own, so they cannot push out
+  // Prometheus.
   std::list<Client> waiting_;
   std::list<Client> served_;
   std::list<Client> closing_;
-  MHD_Daemon* daemon_ = nullptr;
-  int epoll_fd_ = -1;
+  std::unique_ptr<MHD_Daemon, StopDaemon> daemon_;
+  EventSource activity_;
+  Timer timeout_;
   std::list<Listener> listeners_;
-  Instant due_ = kNever;
 };
 
 }  // namespace hugeward

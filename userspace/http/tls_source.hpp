@@ -17,7 +17,7 @@ class TlsSource {
 
   bool enabled() const { return tls_ != nullptr; }
 
-  // Looks at the files once a second at most. While they cannot be used, the last good ones stay.
+  // Reads the files again, at most once a second. If they are bad, the last good settings stay.
   std::shared_ptr<const Tls> current();
 
  private:

@@ -1,8 +1,8 @@
-#include "agent/tls_source.hpp"
+#include "http/tls_source.hpp"
 
 #include <spdlog/spdlog.h>
 
-#include "agent/tls.hpp"
+#include "http/tls.hpp"
 #include "model/error.hpp"
 
 namespace hugeward {

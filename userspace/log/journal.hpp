@@ -5,14 +5,19 @@
 #include <string>
 #include <vector>
 
-#include "agent/event_loop.hpp"
-#include "agent/finding_key.hpp"
-#include "agent/history.hpp"
+#include "model/finding_key.hpp"
+#include "report/reports.hpp"
 
 namespace hugeward {
 
+// The failures in a snapshot that the one before it lacked.
+struct NewFailures {
+  std::vector<IncidentReport> first_seen;
+  std::int64_t repeats = 0;  // how often those seen earlier have happened again
+};
+
 // Logs each failure and each change of a finding in one sentence, up to a quota for the minute.
-// After that minute, what was held back is summed up and the findings' true state is logged.
+// When the minute ends, it logs how many failures it left out, and catches up on the findings.
 class Journal {
  public:
   static constexpr Clock::duration kPeriod = std::chrono::minutes(1);
@@ -33,8 +38,8 @@ class Journal {
   Instant period_end_;
   std::map<std::string, int, std::less<>> lines_;  // of this period, by sort and by topic
   std::int64_t unlogged_failures_ = 0;
-  bool owes_ = false;
-  std::map<FindingKey, FindingReport> raised_;  // as far as the log has said
+  bool owes_ = false;                           // something was left out in this period
+  std::map<FindingKey, FindingReport> raised_;  // the findings that the log shows as raised
 };
 
 }  // namespace hugeward

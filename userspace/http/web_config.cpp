@@ -1,4 +1,4 @@
-#include "agent/web_config.hpp"
+#include "http/web_config.hpp"
 
 #include <fmt/format.h>
 #include <yaml-cpp/yaml.h>
@@ -32,7 +32,7 @@ constexpr std::array kClientAuths{ClientAuth{"NoClientCert", false, false, false
                                   ClientAuth{"VerifyClientCertIfGiven", true, false, true},
                                   ClientAuth{"RequireAndVerifyClientCert", true, true, true}};
 
-// One YAML map, all of whose keys are supported.
+// One map of the YAML file. It refuses every key that is not in `supported`.
 class WebSection {
  public:
   WebSection(const YAML::Node& node, std::string_view name,

@@ -1,55 +1,32 @@
-#include "agent/http_server.hpp"
+#include "http/server.hpp"
 
 #include <microhttpd.h>
 #include <strings.h>
-#include <sys/epoll.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 
-#include "agent/late_library.hpp"
-#include "agent/tls.hpp"
+#include "http/tls.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 
 namespace hugeward {
 namespace {
 
-constexpr std::size_t kMostWaiting = 64;
-constexpr std::size_t kMostServed = 32;
-constexpr unsigned kMostConnections = 256;  // those on their way out included
+constexpr std::size_t kMostWaiting = 64;    // clients that have sent no request yet
+constexpr std::size_t kMostServed = 32;     // clients that have sent one
+constexpr unsigned kMostConnections = 256;  // this includes those that are closing
 constexpr unsigned kIdleSeconds = 150;      // outlasts the longest useful scrape interval
 constexpr std::size_t kBytesForRequest = 16 << 10;
 
-struct Microhttpd {
-  LateLibrary library{HUGEWARD_MICROHTTPD};
-  HUGEWARD_LATE_FUNCTION(MHD_, add_connection);
-  HUGEWARD_LATE_FUNCTION(MHD_, add_response_header);
-  HUGEWARD_LATE_FUNCTION(MHD_, create_response_from_buffer_with_free_callback_cls);
-  HUGEWARD_LATE_FUNCTION(MHD_, destroy_response);
-  HUGEWARD_LATE_FUNCTION(MHD_, get_connection_info);
-  HUGEWARD_LATE_FUNCTION(MHD_, get_daemon_info);
-  HUGEWARD_LATE_FUNCTION(MHD_, get_timeout);
-  HUGEWARD_LATE_FUNCTION(MHD_, lookup_connection_value);
-  HUGEWARD_LATE_FUNCTION(MHD_, queue_response);
-  HUGEWARD_LATE_FUNCTION(MHD_, run);
-  HUGEWARD_LATE_FUNCTION(MHD_, start_daemon);
-  HUGEWARD_LATE_FUNCTION(MHD_, stop_daemon);
-};
-
-const Microhttpd& mhd() {
-  static const Microhttpd functions;
-  return functions;
-}
-
 void hang_up(MHD_Connection* connection) {
-  shutdown(mhd().get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+  shutdown(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
            SHUT_RDWR);
 }
 
 MHD_Result send_response(MHD_Connection* connection, HttpResponse response) {
   auto body = std::make_unique<std::string>(std::move(response.body));
-  MHD_Response* reply = mhd().create_response_from_buffer_with_free_callback_cls(
+  MHD_Response* reply = MHD_create_response_from_buffer_with_free_callback_cls(
       body->size(), body->data(),
       [](void* text) { std::default_delete<std::string>()(static_cast<std::string*>(text)); },
       body.get());
@@ -57,20 +34,21 @@ MHD_Result send_response(MHD_Connection* connection, HttpResponse response) {
     return MHD_NO;
   }
   std::ignore = body.release();
-  mhd().add_response_header(reply, "Content-Type", response.content_type);
-  mhd().add_response_header(reply, "X-Content-Type-Options", "nosniff");
+  MHD_add_response_header(reply, "Content-Type", response.content_type);
+  MHD_add_response_header(reply, "X-Content-Type-Options", "nosniff");
   if (response.gzipped) {
-    mhd().add_response_header(reply, "Content-Encoding", "gzip");
+    MHD_add_response_header(reply, "Content-Encoding", "gzip");
   }
   if (response.status == MHD_HTTP_METHOD_NOT_ALLOWED) {
-    mhd().add_response_header(reply, "Allow", "GET, HEAD");
+    MHD_add_response_header(reply, "Allow", "GET, HEAD");
   }
-  const MHD_Result result = mhd().queue_response(connection, response.status, reply);
-  mhd().destroy_response(reply);
+  const MHD_Result result = MHD_queue_response(connection, response.status, reply);
+  MHD_destroy_response(reply);
   return result;
 }
 
-// The library wants certificates before it starts. Each session gets its real ones from Tls.
+// libmicrohttpd does not start without a source of certificates. This one is never asked, because
+// each session gets its certificates from Tls, which lets them be replaced while the server runs.
 int no_certificate() { return -1; }
 
 }  // namespace
@@ -101,7 +79,7 @@ struct HttpServer::Callbacks {
     client.self = std::prev(server.waiting_.end());
     *context = &client;
     if (client.tls) {
-      const auto* info = mhd().get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
+      const auto* info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
       if (!client.tls->apply(static_cast<gnutls_session_t>(info->tls_session))) {
         hang_up(connection);
       }
@@ -119,10 +97,10 @@ struct HttpServer::Callbacks {
     if (std::exchange(*begun, self) == nullptr || std::exchange(*body_size, 0) > 0) {
       return MHD_YES;
     }
-    const auto* info = mhd().get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT);
+    const auto* info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT);
     move_to_back(*static_cast<Client*>(info->socket_context), server.served_);
     const char* codings =
-        mhd().lookup_connection_value(connection, MHD_HEADER_KIND, "Accept-Encoding");
+        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Accept-Encoding");
     try {
       return send_response(connection,
                            server.handler_({path, codings != nullptr && allows_gzip(codings)}));
@@ -133,29 +111,29 @@ struct HttpServer::Callbacks {
   }
 };
 
-HttpServer::HttpServer(EpollLoop& loop, TlsSource tls, Handler handler)
-    : loop_(&loop), tls_(std::move(tls)), handler_(std::move(handler)) {
+HttpServer::HttpServer(EventLoop& loop, TlsSource tls, Handler handler)
+    : loop_(&loop),
+      tls_(std::move(tls)),
+      handler_(std::move(handler)),
+      timeout_(loop, [this] { run(); }) {
   const unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | (uses_tls() ? MHD_USE_TLS : 0);
   // clang-format off
-  daemon_ = mhd().start_daemon(flags, 0, nullptr, nullptr, Callbacks::on_request, this,
+  daemon_.reset(MHD_start_daemon(flags, 0, nullptr, nullptr, Callbacks::on_request, this,
       MHD_OPTION_NOTIFY_CONNECTION, Callbacks::on_connection, this,
       MHD_OPTION_CONNECTION_LIMIT, kMostConnections,
       MHD_OPTION_CONNECTION_TIMEOUT, kIdleSeconds,
       MHD_OPTION_CONNECTION_MEMORY_LIMIT, kBytesForRequest,
       uses_tls() ? MHD_OPTION_HTTPS_CERT_CALLBACK : MHD_OPTION_END, no_certificate,
-      MHD_OPTION_END);
+      MHD_OPTION_END));
   // clang-format on
   if (daemon_ == nullptr) {
     throw Error("cannot start the HTTP server: {}", errno_text());
   }
-  epoll_fd_ = mhd().get_daemon_info(daemon_, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-  loop_->watch(epoll_fd_, EPOLLIN, [this] { due_ = Clock::now(); });
+  activity_ = loop.on_readable(
+      MHD_get_daemon_info(daemon_.get(), MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, [this] { run(); });
 }
 
-HttpServer::~HttpServer() {
-  loop_->forget(epoll_fd_);
-  mhd().stop_daemon(daemon_);
-}
+void HttpServer::StopDaemon::operator()(MHD_Daemon* daemon) const { MHD_stop_daemon(daemon); }
 
 void HttpServer::listen(Fd socket) {
   listeners_.emplace_back(*loop_, std::move(socket),
@@ -164,8 +142,8 @@ void HttpServer::listen(Fd socket) {
 
 void HttpServer::adopt(Fd socket) {
   const sockaddr unused{.sa_family = AF_INET};
-  mhd().add_connection(daemon_, socket.release(), &unused, sizeof unused);
-  due_ = Clock::now();
+  MHD_add_connection(daemon_.get(), socket.release(), &unused, sizeof unused);
+  run();
 }
 
 void HttpServer::move_to_back(Client& client, std::list<Client>& queue) {
@@ -183,16 +161,13 @@ void HttpServer::make_room() {
 }
 
 void HttpServer::run() {
-  if (Clock::now() < due_) {
-    return;
-  }
-  mhd().run(daemon_);
+  MHD_run(daemon_.get());
   closing_.remove_if([](const Client& client) { return client.connection == nullptr; });
   make_room();
   MHD_UNSIGNED_LONG_LONG milliseconds = 0;
-  due_ = mhd().get_timeout(daemon_, &milliseconds) == MHD_YES
-             ? Clock::now() + std::chrono::milliseconds(milliseconds)
-             : kNever;
+  timeout_.set(MHD_get_timeout(daemon_.get(), &milliseconds) == MHD_YES
+                   ? Clock::now() + std::chrono::milliseconds(milliseconds)
+                   : kNever);
 }
 
 }  // namespace hugeward

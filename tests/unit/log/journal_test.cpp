@@ -1,4 +1,4 @@
-#include "agent/journal.hpp"
+#include "log/journal.hpp"
 
 #include <gmock/gmock.h>
 #include <spdlog/sinks/ostream_sink.h>

@@ -1,4 +1,4 @@
-#include "agent/log.hpp"
+#include "log/log.hpp"
 
 #include <poll.h>
 #include <spdlog/details/null_mutex.h>
@@ -49,7 +49,8 @@ class StderrSink : public spdlog::sinks::base_sink<spdlog::details::null_mutex> 
   }
   void flush_() override {}
 
-  // O_NONBLOCK would reach everyone who shares stderr. A writable pipe takes PIPE_BUF at once.
+  // O_NONBLOCK would also affect every other process that shares this stderr. So we poll instead,
+  // and write at most PIPE_BUF bytes, which a writable pipe takes without blocking.
   bool write_line(spdlog::level::level_enum level, std::string_view text) const {
     std::string line = log_line(format_, level, text);
     if (when_blocked_ == WhenBlocked::drop) {

@@ -1,4 +1,4 @@
-#include "agent/listen_address.hpp"
+#include "http/listen_address.hpp"
 
 #include <netdb.h>
 #include <netinet/in.h>
@@ -34,7 +34,7 @@ AddressList resolve(const ListenAddress& address) {
 
 // Leaves the reason for a failure in errno.
 Fd open_tcp_listener(const addrinfo& where, std::uint16_t& port) {
-  // Both families have the port in the same place, and this one is the larger.
+  // An IPv6 address has room for an IPv4 one, and both have the port in the same place.
   sockaddr_in6 address{};
   std::memcpy(&address, where.ai_addr, where.ai_addrlen);
   address.sin6_port = htons(port);
