@@ -173,10 +173,16 @@ std::vector<const Use*> largest_uses(const Snapshot& snapshot, std::size_t count
 
 std::optional<Bytes> limit_of(const Use& use, const Cgroups& cgroups) {
   std::optional<Bytes> lowest;
-  for (const auto which : {&Limits::touch, &Limits::map}) {
-    const auto limit = binding_limit(cgroups, use.workload->cgroup, use.size, which);
-    if (limit && (!lowest || use.size.bytes_of(limit->pages) < *lowest)) {
-      lowest = use.size.bytes_of(limit->pages);
+  for (std::optional<std::string_view> path = use.workload->cgroup; path; path = parent_of(*path)) {
+    const auto cgroup = cgroups.find(*path);
+    if (cgroup == cgroups.end() || !cgroup->second.limits.contains(use.size)) {
+      continue;
+    }
+    const Limits& limits = cgroup->second.limits.at(use.size);
+    for (const std::optional<Pages>& pages : {limits.touch, limits.map}) {
+      if (pages && (!lowest || use.size.bytes_of(*pages) < *lowest)) {
+        lowest = use.size.bytes_of(*pages);
+      }
     }
   }
   return lowest;
