@@ -1,5 +1,3 @@
-#include <malloc.h>
-
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
@@ -17,7 +15,7 @@
 namespace hugeward {
 namespace {
 
-// The parser of a flag that takes a list.
+// Applies a parser to each item of a list such as "fault,failure".
 Flags::Parser each_of_list(Flags::Parser parser) {
   return [parser = std::move(parser)](const std::string& list) {
     for (const std::string_view item : split(list, ',')) {
@@ -61,9 +59,6 @@ class TraceCommand : public Command {
   }
 
   Exit run() override {
-    // Reading the kernel's BTF takes 9 MB for a moment. A heap that grows in one step can get them
-    // in a few transparent hugepages, instead of in two thousand faults.
-    ::mallopt(M_TOP_PAD, 16 << 20);  // NOLINT(concurrency-mt-unsafe): there is one thread
     start_logging(log_);
     options_.filter.by_descent = !options_.command.empty();
     check_filters(options_.filter, options_.observe.paths);
@@ -101,7 +96,7 @@ class TraceCommand : public Command {
     }
   }
 
-  // A filter that nothing can pass would look like a quiet machine.
+  // Refuses a filter that no event could pass, since the silence would look like a quiet machine.
   static void check_filters(TraceFilter& filter, const HostPaths& paths) {
     if (!filter.nodes.empty() || !filter.sizes.empty()) {
       check_pools(filter, Sysfs(paths));
