@@ -8,7 +8,8 @@
 
 namespace hugeward {
 
-// A stretch of a node's bar: a group's pages, or the free ones.
+// `status` and the agent's page draw each NUMA node's pool as a bar. This is one part of a bar:
+// the pages of a group, or without a group the free ones.
 struct BarSegment {
   std::optional<Group> group;
   Bytes bytes = 0;
@@ -16,8 +17,8 @@ struct BarSegment {
   std::string_view name() const { return group ? name_of(*group) : "free"; }
 };
 
-// Pods fill a bar from the left and the host from the right, where the reservation is, so that
-// either side's trespass shows as crossing the reserved mark. Empty segments are left out.
+// Pods fill a bar from the left, and the host from the right, where its reservation is. A side that
+// takes more than its share therefore crosses the reserved mark. Empty segments are left out.
 std::vector<BarSegment> segments_of(const Amounts& amounts);
 
 // Where the reserved mark stands, from the left. Absent without a reservation.

@@ -9,8 +9,8 @@
 #include "model/finding.hpp"
 #include "model/snapshot.hpp"
 
-// What the commands show, as plain values that survive the trip through JSON. All text is
-// printable.
+// What the commands show, as plain values. The agent sends them as JSON to `status`, `check` and
+// `why`. All text in them has been through printable().
 
 namespace hugeward {
 
@@ -34,7 +34,7 @@ struct IncidentReport {
   std::string cgroup;
   WorkloadNames workload;
   PageSize size;
-  std::optional<NodeId> node;  // the only one allowed to a failure; the one that a spill wanted
+  std::optional<NodeId> node;  // a failure's only allowed node, or the one that a spill wanted
   std::optional<NodeId> landed;
   std::optional<NodeSet> allowed;
   std::optional<Bytes> asked;
@@ -57,12 +57,12 @@ struct FindingReport {
   std::string title() const;
 };
 
-// A time during which a finding stood, with the words that it was last raised with.
+// A period during which a finding stood. It has the message of the last time that it was raised.
 struct FindingSpell {
   FindingReport finding;
   WallTime raised;
   std::optional<WallTime> cleared;
-  std::int64_t count = 1;  // how often it was raised, where it flapped
+  std::int64_t count = 1;  // how often it was raised, if it came and went
 };
 
 // The pages of one size, on a node or on the whole machine.
@@ -87,7 +87,7 @@ struct PoolReport {
   Bytes room_to_overcommit = 0;
   std::vector<NodeReport> nodes;
 
-  // No pages, and nobody counts on any.
+  // True if the pool has no pages, cannot grow, and has no reservation.
   bool idle() const;
 };
 

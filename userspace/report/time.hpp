@@ -6,7 +6,7 @@
 
 namespace hugeward {
 
-// What today's wall clock would have shown then, so that a jump of it reorders nothing.
+// Counts back from the present wall time, so events keep their order when the clock is set.
 WallTime wall_time(Instant instant);
 
 // "2027-01-02T17:45:33.120Z", and back. The parser throws.

@@ -20,7 +20,7 @@
 namespace hugeward {
 namespace {
 
-// A snapshot has only the cgroups that use hugepages.
+// Reads a cgroup and its ancestors, which a snapshot lacks unless they already use hugepages.
 void add_lineage(const Cgroupfs& cgroupfs, std::string_view cgroup, PageSize size,
                  Cgroups& cgroups) {
   for (std::optional path = cgroup; path; path = parent_of(*path)) {

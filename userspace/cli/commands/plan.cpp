@@ -101,7 +101,9 @@ class PlanCommand : public Command {
     return reading;
   }
 
-  // The command line asks what a kubelet would make of it. The settings file is hugeward's alone.
+  // Flags on the command line ask what a kubelet would make of them, so its rules apply. Values
+  // from hugeward's settings file never reach a kubelet, and only count towards the effective
+  // settings.
   PlanInput input_from(const Reading& reading) const {
     const auto origin = [this](const std::string& flag) {
       return origins.contains(flag) ? std::optional(printable(origins.at(flag))) : std::nullopt;
@@ -131,7 +133,9 @@ class PlanCommand : public Command {
     PlanReport report{for_this_machine(), reading.source, input.effective,
                       LayoutCandidates(reading.settings, options_).choose(exists), plan_for(input)};
     if (reading.refusal) {
-      report.plan = {.problems = {*reading.refusal}};  // no figure would be right
+      report.plan = {
+          .problems = {
+              *reading.refusal}};  // without the kubelet's settings, figures would be wrong
     } else if (released_ && input.kubelet) {
       report.plan.add(hugepage_key_refusals(*input.kubelet));
     } else if (reading.settings) {

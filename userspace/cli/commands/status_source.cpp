@@ -28,11 +28,12 @@ void StatusSource::declare(Flags& flags) {
 
 StatusReport StatusSource::read(const Command& command, Watch watch) {
   start_logging(log_);
-  // Reservations in the settings file are the agent's own; on the command line they ask "what if".
+  // A reservation on the command line asks "what if", which the agent cannot answer. Those in the
+  // settings file are the ones that the agent uses anyway.
   const bool what_if = std::ranges::any_of(
       reservation_flags_, [&](const std::string& flag) { return command.on_command_line(flag); });
   StatusReport status = from_agent_or_machine(what_if, watch);
-  // They are critical, so they go after the other critical findings and before the warnings.
+  // Findings are sorted worst first, so these critical ones go before the first warning.
   auto at = std::ranges::find(status.findings, Severity::warning, &FindingReport::severity);
   for (const auto& [message, advice] :
        agent_start_problems(command.settings_file, SettingsFor::this_machine)) {

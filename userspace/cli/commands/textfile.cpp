@@ -13,7 +13,7 @@
 namespace hugeward {
 namespace {
 
-// The collector reads only *.prom, so it sees the old file or the new one and never the draft.
+// The temporary file's name does not end in .prom, so the collector never reads half a file.
 void replace_textfile(const std::string& path, std::string_view text) {
   std::error_code ignored;
   const auto present = std::filesystem::symlink_status(path, ignored);

@@ -22,7 +22,8 @@ void add_parts(const std::string& list, std::set<Part>& parts) {
   }
 }
 
-// A service whose cgroup is misspelt never seems to start, so this refuses what it can.
+// With a wrong cgroup the service would never seem to start, and its pages would stay held. So the
+// usual mistakes are refused here.
 void add_services(const std::string& list, std::vector<std::string>& services) {
   for (const std::string_view piece : split(list, ',')) {
     const std::string name(trim(piece));

@@ -7,7 +7,7 @@
 
 namespace hugeward {
 
-// All that an Observer takes: reservations, paths and probes.
+// The flags of every command that looks at the machine: reservations, paths and probes.
 void declare_observe_flags(Flags& flags, ObserveOptions& options);
 
 // --max-workloads.

@@ -59,7 +59,7 @@ Flags::Parser targets_parser(std::optional<std::vector<std::string>>& targets) {
 
 Flags::Parser cgroup_parser(std::string& cgroup) {
   return [&cgroup](const std::string& text) {
-    // What a slip in the settings file leaves behind.
+    // A cgroup's name may hold these, but here they are almost surely a typo in the settings file.
     for (const std::string_view stray : {"\"", "'", "\u201c", "\u2018", " ;", " #", ",/", ", /"}) {
       if (text.find(stray) != std::string::npos) {
         throw Error("{} has a quote, a comment or a second path in it", printable(text));

@@ -8,7 +8,7 @@ namespace hugeward {
 inline constexpr const char* kReservationHeading =
     "Reservations (laid over the kubelet's, key by key)";
 
-// Gives a cgroup's path one slash before each name, and none after.
+// Stores a cgroup's path in its normal form: "a//b/" becomes "/a/b".
 Flags::Parser cgroup_parser(std::string& cgroup);
 
 void declare_reservation_flags(Flags& flags, ReservationOptions& options);

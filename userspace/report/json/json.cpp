@@ -11,10 +11,10 @@
 namespace hugeward {
 namespace {
 
-// Raised when a key of the agent's document goes or changes its meaning.
+// Increase this when a key of the agent's document is removed or changes its meaning.
 constexpr int kAgentReportVersion = 1;
 
-// How a value becomes JSON and comes back. This one is for reports, which list their fields.
+// Converts a type to JSON and back. This general case is for the reports listed in fields.hpp.
 template <typename T>
 struct Codec {
   static Json encode(const T& report) {

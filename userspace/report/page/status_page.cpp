@@ -136,7 +136,7 @@ std::string workloads_html(const StatusReport& status) {
 }  // namespace
 
 std::string status_page(const StatusReport& status, std::string_view metrics_path) {
-  // The link is relative, so that it holds behind a proxy that adds a prefix.
+  // The link is relative, so that it works behind a proxy that adds a prefix.
   return fmt::format(
       "<!doctype html>\n<html lang=en><meta charset=utf-8>"
       "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"

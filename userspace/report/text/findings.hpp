@@ -16,7 +16,7 @@ std::string findings_tally(const std::vector<FindingReport>& findings);
 // A finding's message and advice, indented below its title.
 std::string finding_words(const FindingReport& finding, const Style& style);
 
-// Each with its title and words, and an empty line in front.
+// Each finding's title, message and advice, after an empty line.
 std::string findings_text(const std::vector<FindingReport>& findings, const Style& style);
 
 // The first line fits the 80 bytes that node-problem-detector keeps. Findings are worst first.

@@ -30,7 +30,7 @@ std::string exact_amount(std::string_view resource, const Quantity& amount) {
              : std::to_string(amount.value());
 }
 
-// Beside an exact figure that is hard to take in.
+// An easier reading of an amount, to stand beside the exact figure.
 std::string rough_amount(std::string_view resource, const Quantity& amount) {
   if (const auto size = page_size_of(resource)) {
     const Pages pages = size->pages_in(amount.value());

@@ -47,7 +47,8 @@ int scaled(Bytes bytes, Bytes scale, int width) {
       std::lround(static_cast<double>(bytes) / static_cast<double>(scale) * width));
 }
 
-// The cell that the mark precedes. Rounding never moves it across a segment's edge.
+// The index of the first cell after the reserved mark. Rounding must not move the mark into another
+// segment, or a group would seem to have crossed it.
 int mark_cell(Bytes mark, const std::vector<BarSegment>& segments, const std::vector<int>& cells) {
   int cell = 0;
   for (std::size_t i = 0; i < segments.size() && mark > 0; mark -= segments[i++].bytes) {
@@ -133,7 +134,7 @@ std::string legend(const std::vector<Group>& groups, bool marked, const Style& s
                                                 : style.paragraph(text);
 }
 
-// Where the groups' columns leave no room for a bar, the bar alone shows the groups.
+// On a narrow terminal the groups' columns are dropped to make room for the bar.
 std::string pool_tables(const std::vector<PoolReport>& pools, std::vector<Group> groups,
                         const Style& style) {
   const auto room_for_bar = [&] {

@@ -28,10 +28,11 @@ struct Style {
   std::string paragraph(std::string_view text, int indent = 0) const;
 };
 
-// The columns that printable text takes. Paint takes none.
+// How many columns printable text takes on a terminal. Colour codes take none.
 int display_width(std::string_view text);
 
-// Unpainted text in at most `width` columns. The middle goes, since names differ at their ends.
+// Cuts text without colour codes to `width` columns. It drops the middle, because similar names
+// tend to differ at their ends.
 std::string shorten(std::string_view text, int width);
 
 enum class Align : std::uint8_t { left, right };
@@ -39,7 +40,7 @@ enum class Align : std::uint8_t { left, right };
 struct Column {
   std::string heading;
   Align align = Align::left;
-  bool shrinks = false;  // shortened to fit the terminal; its cells must be unpainted
+  bool shrinks = false;  // shortened to fit the terminal; its cells must have no colour
 };
 
 // Aligned columns of printable text. Without any heading there is no heading line.

@@ -33,7 +33,7 @@ std::string suggestion_text(const Suggestion& suggestion, const Style& style) {
     return comment("Nothing outside the pods is seen using hugepages: nothing to reserve.") +
            left_out;
   }
-  // The nodes imply a total that is all the system's.
+  // reserved-memory alone counts as the system's reservation, so only a kube part needs the totals.
   const bool needs_totals = !suggested_for(suggestion, &Reservation::kube).empty();
   std::string own;
   std::string kubelets;

@@ -27,7 +27,8 @@ std::string fitted(std::string_view text, int width) {
   return cut + std::string(std::max(width - display_width(cut), 0), ' ');
 }
 
-// A file or a pipe gets whole lines. On a terminal the remark goes below where it does not fit.
+// A file or a pipe gets whole lines. On a terminal, a remark that does not fit goes on the next
+// line.
 std::string render_cells(const TraceCells& cells, const std::string& remark, const Style& style) {
   constexpr int kCommWidth = 15;
   constexpr int kWorkloadWidth = 24;

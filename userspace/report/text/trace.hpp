@@ -16,7 +16,7 @@ std::string trace_lost_line(std::int64_t events, const Style& style);
 // The counts, and a histogram of the faults' latency.
 std::string trace_summary_text(const TraceSummary& summary, const Style& style);
 
-// What the columns do not say, in a few words. Often empty.
+// A few words on what is special about an event, for the end of its line. Often empty.
 std::string remark_on(const PageEvent& event);
 
 }  // namespace hugeward
