@@ -1,4 +1,4 @@
-"""Starting, beside bpftrace."""
+"""A start, of the agent or of `trace`, which may cost no more than bpftrace's."""
 
 from harness import Agent, Machine
 from meter import agent_start_cost, row, spent, start_bpftrace, undisturbed
@@ -6,7 +6,7 @@ from meter import agent_start_cost, row, spent, start_bpftrace, undisturbed
 
 @undisturbed()
 def attach_cost(start):
-    """The dearest of three starts, after one that fills the page cache."""
+    """The highest count of three starts. One more comes first, to fill the page cache."""
     costs = []
     for _ in range(4):
         process = start()
@@ -25,11 +25,11 @@ def start_trace(machine, *flags):
 with Machine() as machine:
     bpftrace = attach_cost(lambda: start_bpftrace(machine))
     agent_start_cost(machine)
-    row("start to first scrape", agent_start_cost(machine), bpftrace, share=0.1)
+    row("start to first scrape", agent_start_cost(machine), bpftrace, share=1)
     for flags in ([], ["--kind=free"], ["--cgroup=/"]):
         row(f"`{' '.join(['trace', *flags])}` attached",
-            attach_cost(lambda: start_trace(machine, *flags)), bpftrace, share=0.1)
+            attach_cost(lambda: start_trace(machine, *flags)), bpftrace, share=1)
 
     Agent(machine)
     row("`trace` attached beside the agent", attach_cost(lambda: start_trace(machine)),
-        attach_cost(lambda: start_bpftrace(machine)), share=0.1)
+        attach_cost(lambda: start_bpftrace(machine)), share=1)

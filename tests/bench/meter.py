@@ -57,9 +57,26 @@ def command_cost(*command):
     return (usage.ru_utime + usage.ru_stime) * 1e9
 
 
-def resident(process):
+def _status_bytes(process, field):
     status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(re.search(r"VmRSS:\s*(\d+)", status)[1]) * 1024
+    return int(re.search(rf"{field}:\s*(\d+)", status)[1]) * 1024
+
+
+def resident(process):
+    """Includes the pages of the program and its libraries, which the kernel can share or drop."""
+    return _status_bytes(process, "VmRSS")
+
+
+def map_bytes(process):
+    """The kernel's memory in the BPF maps that a process has open, each counted once."""
+    maps = {re.search(r"map_id:\s*(\d+)", text)[1]: int(re.search(r"memlock:\s*(\d+)", text)[1])
+            for text in process.descriptors() if "map_type" in text}
+    return sum(maps.values())
+
+
+def private(process):
+    """What the machine gets back when the process ends: its anonymous memory and its BPF maps."""
+    return _status_bytes(process, "RssAnon") + map_bytes(process)
 
 
 def start_bpftrace(machine):
