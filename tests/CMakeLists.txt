@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 
-# unit/<layer>/ is the GoogleTest suite of that layer.
+# unit/<layer>/ is the GoogleTest suite of that layer. The target unit_tests builds them all.
+add_custom_target(unit_tests)
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
 foreach(layer IN LISTS suites)
   file(GLOB sources CONFIGURE_DEPENDS unit/${layer}/*.cpp)
@@ -11,6 +12,7 @@ foreach(layer IN LISTS suites)
     # Optimising test bodies takes far longer than running them.
     target_compile_options(${layer}_test PRIVATE -O0 -U_FORTIFY_SOURCE)
     target_link_libraries(${layer}_test PRIVATE ${layer} GTest::gmock_main)
+    add_dependencies(unit_tests ${layer}_test)
     add_test(NAME ${layer} COMMAND ${layer}_test)
   endif()
 endforeach()
