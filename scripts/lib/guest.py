@@ -22,6 +22,8 @@ _KERNEL_ARGUMENTS = [
     "loglevel=5", "panic=-1", "oops=panic",
     # A shorter boot.
     "mitigations=off", "cryptomgr.notests", "nokaslr", "init_on_alloc=0", "audit=0",
+    # QEMU can reuse its translation of a program that has run at the same address before.
+    "norandmaps",
     # A busy host can leave the guest without a CPU for seconds.
     "nowatchdog", "no_timer_check", "tsc=reliable", "rcupdate.rcu_cpu_stall_suppress=1",
 ]

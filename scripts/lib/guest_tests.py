@@ -1,4 +1,4 @@
-"""Runs tests/guest: one boot for each kernel and shape, as many at once as there are CPUs."""
+"""Runs tests/guest: the tests of a kernel and a shape share a boot, and several run at once."""
 
 import io
 import json
@@ -24,7 +24,10 @@ SHIPPED = {"package": ["cpack", "-G", "DEB"],
            "image": [str(project.ROOT / "scripts/image"), "--no-build"]}
 
 _PYTEST = [project.PYTHON, "-m", "pytest", "-c", str(FOLDER / "pytest.ini")]
-_ENVIRONMENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONUNBUFFERED": "1"}
+_ENVIRONMENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONUNBUFFERED": "1",
+                "PYTHONDONTWRITEBYTECODE": ""}
+# A boot of this weight takes no more tests, or it would run on alone when the others are done.
+_FULL_WEIGHT = 100
 # On top of a test's own limit, for the boot and the clean-up.
 _GRACE_SECONDS = 300
 
@@ -63,17 +66,24 @@ class _Prefixed(io.BytesIO):
 
 def plan(kernels: list[str] | None, selection: list[str], sanitized: bool) -> list[Boot]:
     """Longest first. Whoever names both kernels and tests gets those tests on those kernels."""
-    boots: dict[tuple[str, Shape], Boot] = {}
+    boots: list[Boot] = []
     for test in _collect(selection):
         # The sanitizers cannot run in the sandbox of the unit or the pod.
         if sanitized and SHIPPED.keys() & test["needs"]:
             continue
         for kernel in kernels or DEFAULT:
             if _runs_on(kernel, test, asked_for=bool(kernels and selection)):
-                key = (kernel, Shape(**test["shape"]))
-                boots.setdefault(key, Boot(*key)).tests.append(test)
-    return sorted((boot for boot in boots.values() if not (sanitized and is_arm64(boot.kernel))),
+                _boot_with_room(boots, kernel, Shape(**test["shape"])).tests.append(test)
+    return sorted((boot for boot in boots if not (sanitized and is_arm64(boot.kernel))),
                   key=Boot.weight, reverse=True)
+
+
+def _boot_with_room(boots: list[Boot], kernel: str, shape: Shape) -> Boot:
+    for boot in boots:
+        if (boot.kernel, boot.shape) == (kernel, shape) and boot.weight() < _FULL_WEIGHT:
+            return boot
+    boots.append(Boot(kernel, shape))
+    return boots[-1]
 
 
 def _runs_on(kernel: str, test: dict[str, Any], asked_for: bool) -> bool:
@@ -105,7 +115,8 @@ def run(boots: list[Boot], build: Path, jobs: int, options: list[str]) -> dict[s
                           env=os.environ | {"HUGEWARD_BUILD": str(build)}).returncode != 0:
             raise project.Error(f"could not make the {name}")
     cross = arm64.build(build) if any(is_arm64(boot.kernel) for boot in boots) else build
-    pool = ThreadPoolExecutor(jobs)
+    # A guest sleeps for about a third of its time, mostly while its kernel detaches probes.
+    pool = ThreadPoolExecutor(jobs * 3 // 2)
     try:
         done = list(pool.map(lambda boot: _run_boot(
             boot, cross if is_arm64(boot.kernel) else build, options), boots))
