@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from harness.diagnosis import reserve
-from harness.enforcement import NO_BPF, actions, refused
+from harness.enforcement import NO_BPF, refused, wait_for_actions
 
 GUARD = ("--enforce=guard", reserve(32, 0))
 
@@ -121,7 +121,7 @@ def test_the_guard_decides_by_itself(machine, agent, load, hugeward):
     assert (failure["cause"], failure["outcome"].lower()) == ("guard", "enomem")
     assert "promised 16 of the 32 allocatable" in failure["message"]
     assert enforcer.metrics().value("failures_total", cause="guard", group="pods") == 1
-    assert actions(enforcer, "guard_refused") == 1
+    wait_for_actions(enforcer, "guard_refused", 1)
     enforcer.wait_for_log("guard refused it")
 
     with stopped(enforcer):
@@ -229,7 +229,7 @@ def test_a_dry_run_and_turning_it_on_by_reload(machine, agent, load):
     reload("enforce = guard\ndry-run = true\n", "true")
     asker.map(33).unmap()
     enforcer.wait_for_log("would refuse 33 pages of 2Mi to hugeload")
-    assert actions(enforcer, "guard_refused") == 1
+    wait_for_actions(enforcer, "guard_refused", 1)
     assert enforcer.metrics().value("failures_total") == 0
     reload("enforce = guard\n", "false")
     assert has_room_for(asker, 32)

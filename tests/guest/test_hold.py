@@ -7,7 +7,7 @@ import pytest
 
 from harness import Cgroup
 from harness.diagnosis import assert_says, failure, reserve
-from harness.enforcement import HOLD, NO_BPF, SERVICE, actions, holders, refused
+from harness.enforcement import HOLD, NO_BPF, SERVICE, actions, holders, refused, wait_for_actions
 
 
 def wait_for_use(machine, agent, *pages):
@@ -44,7 +44,8 @@ def test_a_pod_spills_and_ovs_starts(machine, agent, load, ovs, hugeward):
     # By hand, outside the service's cgroup.
     switch.cgroup = machine.cgroup("user.slice")
     assert switch.start(), switch.switch.log
-    assert actions(enforcer, "hold_released") == 2 and not holders()
+    wait_for_actions(enforcer, "hold_released", 2)
+    assert not holders()
 
 
 @pytest.mark.kernel_sensitive
@@ -122,7 +123,8 @@ def test_a_dry_run_holds_nothing(machine, agent, load, hugeward):
     assert machine.used() == 0 and not Cgroup("hugeward.hold").path.exists()
     load(cgroup=machine.cgroup(SERVICE))
     enforcer.wait_for_log("would let go of 64Mi")
-    assert actions(enforcer, "hold_set") == actions(enforcer, "hold_released") == 1
+    wait_for_actions(enforcer, "hold_released", 1)
+    assert actions(enforcer, "hold_set") == 1
 
 
 @pytest.mark.shape(cgroup="v1")

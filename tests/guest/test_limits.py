@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import Cgroup, run
-from harness.enforcement import NO_BPF, actions, limits, refused
+from harness.enforcement import NO_BPF, actions, limits, refused, wait_for_actions
 from harness.machine import RUNTIME_DIR
 
 LIMITS = ("--enforce=limits", NO_BPF)
@@ -97,7 +97,7 @@ def follow_changes(machine, agent):
         wait_for_limits(enforcer, pods, (limit, limit))
     overwrite(pods)
     wait_for_limits(enforcer, pods, (80, 80))
-    assert actions(enforcer, "limit_put_back") == 2
+    wait_for_actions(enforcer, "limit_put_back", 2)
     assert "of /machine.slice back from unlimited to 160Mi" in enforcer.log
     assert "enforcement_failed" not in enforcer.raised()
 

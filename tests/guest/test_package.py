@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import Metrics, http_get, run
-from harness.enforcement import limits, refused
+from harness.enforcement import holders, limits, refused
 
 BUILD = Path(os.environ.get("HUGEWARD_BUILD", ""))
 SETTINGS = Path("/etc/hugeward/hugeward.conf")
@@ -87,6 +87,15 @@ def test_install_observe_enforce_reload_crash_and_remove(machine, load, dpkg, wa
     wait_until(lambda: machine.used(0) == 40 or raised() != {"pool_short"}, "the hold")
     assert raised() == {"pool_short"}, run("/usr/bin/hugeward", "check", status=None).stdout
     assert limits(pods) == (96, 96) and refused(pod.map, 25)
+
+    # An upgrade replaces the binary, and the running agent still starts a holder of its own kind.
+    binary = Path("/usr/bin/hugeward")
+    shutil.copy(binary, "/usr/bin/hugeward.kept")
+    os.replace(shutil.copy("/usr/bin/false", "/usr/bin/hugeward.new"), binary)
+    [first] = holders()
+    os.kill(first, signal.SIGKILL)
+    wait_until(lambda: holders() not in ([], [first]) and machine.used(0) == 40, "a new holder")
+    os.replace("/usr/bin/hugeward.kept", binary)
     pod.take(24)
     assert machine.free(0) == 0
     systemctl("start", "switch")

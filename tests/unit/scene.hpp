@@ -33,6 +33,8 @@ struct Scene : Snapshot {
     }
   }
 
+  Enforcement enforcement;
+
   Pool& pool() { return pools.front(); }
   NodePool& node(NodeId id) { return *pool().find(id); }
   Claims claims() const { return {*this, pools.front()}; }
@@ -93,7 +95,7 @@ struct Scene : Snapshot {
   // "reservation_shortfall@0", or the bare name for a finding without nodes.
   std::vector<std::string> raised() const {
     std::vector<std::string> names;
-    for (const Finding& finding : diagnose(*this)) {
+    for (const Finding& finding : diagnose(*this, enforcement)) {
       names.push_back(std::string(finding.kind.name) + (finding.nodes.empty() ? "" : "@") +
                       finding.nodes.to_string());
     }
@@ -101,7 +103,7 @@ struct Scene : Snapshot {
   }
 
   std::string message(std::string_view name) const {
-    for (const Finding& finding : diagnose(*this)) {
+    for (const Finding& finding : diagnose(*this, enforcement)) {
       if (finding.kind.name == name) {
         return finding.message;
       }

@@ -52,6 +52,8 @@ void notify_reloading() {
   sd_notify(0, fmt::format("RELOADING=1\nMONOTONIC_USEC={}", now).c_str());
 }
 
+// A timer paces the agent's own work: observe, enforce, diagnose and record. Changes only bring
+// that timer forward. A client gets a fresh snapshot too, but nothing is enforced for it.
 class Agent {
  public:
   Agent(AgentOptions options, std::function<AgentOptions()> reread);
@@ -63,10 +65,12 @@ class Agent {
   void open_socket();
   void reload();
 
-  const Snapshot& refresh();
   void note_change();
-  void look_again();
-  void act(Snapshot& snapshot);
+  void look_and_act();
+  void try_to_look_and_act();
+  Snapshot look_for_client();
+  void record(const Snapshot& snapshot);
+  void note_failure(const std::exception& error);
 
   HttpResponse answer(const HttpRequest& request);
   std::string document();
@@ -77,19 +81,18 @@ class Agent {
   std::array<EventSource, 3> signals_{loop_.on_signal(SIGTERM, [this] { loop_.stop(); }),
                                       loop_.on_signal(SIGINT, [this] { loop_.stop(); }),
                                       loop_.on_signal(SIGHUP, [this] { reload(); })};
-  Timer next_look_{loop_, [this] { look_again(); }};
+  Timer next_look_{loop_, [this] { try_to_look_and_act(); }};
   HttpServer http_;
   std::optional<ReportSocket> socket_;
   std::string socket_problem_;
   std::optional<Observer> observer_;
   std::optional<Enforcer> enforcer_;
 
-  EventSource enforcer_events_;
-
   Pacer pacer_;
   bool change_noted_ = false;
   std::string snapshot_problem_;
 
+  Enforcement enforcement_;  // as of the last time that the enforcer ran
   std::vector<Finding> findings_;
   History history_;
   Journal journal_;
@@ -100,17 +103,15 @@ Agent::Agent(AgentOptions options, std::function<AgentOptions()> reread)
       reread_(std::move(reread)),
       http_(loop_, TlsSource(options_.web_config_file),
             [this](const HttpRequest& request) { return answer(request); }) {
-  // What can be refused comes first, so that a start that fails has attached nothing.
+  // The steps that can fail come first, so that a failed start has attached no probe.
   const std::vector<std::string> urls = listen();
   open_socket();
-  enforcer_.emplace(options_.enforce, options_.observe.paths, options_.runtime_dir);
-  enforcer_events_ = loop_.on_readable(enforcer_->wake_fd(), [this] {
-    enforcer_->react();
-    next_look_.set_no_later_than(enforcer_->next_due());
-  });
+  enforcer_.emplace(
+      options_.enforce, options_.observe.paths, options_.runtime_dir,
+      EnforcerContext{&loop_, [this](Instant time) { next_look_.set_no_later_than(time); }});
   observer_.emplace(options_.observe, Watch::continuous, &loop_, [this] { note_change(); });
   spdlog::info("hugeward {} is serving {}", version(), fmt::join(urls, " and "));
-  refresh();
+  look_and_act();
 }
 
 std::vector<std::string> Agent::listen() {
@@ -167,30 +168,9 @@ void Agent::reload() {
     problem = fmt::format("not reloaded, and nothing has changed: {}", error.what());
     spdlog::error("{}", problem);
   }
-  look_again();
+  try_to_look_and_act();
   malloc_trim(0);  // the probes may have been loaded again
   notify_ready(problem);
-}
-
-// Every snapshot takes this path, whoever asked for it: observe, act, diagnose, remember.
-const Snapshot& Agent::refresh() {
-  try {
-    Snapshot& snapshot = observer_->snapshot();
-    act(snapshot);
-    findings_ = diagnose(snapshot);
-    journal_.record(history_.record(snapshot, findings_), findings_, snapshot.time);
-    snapshot_problem_.clear();
-    pacer_.note_snapshot(snapshot.time);
-    change_noted_ = false;
-    next_look_.set(std::min({observer_->next_due(), journal_.next_due(), enforcer_->next_due()}));
-    return snapshot;
-  } catch (const std::exception& error) {
-    if (std::exchange(snapshot_problem_, error.what()) != error.what()) {
-      spdlog::error("cannot take a snapshot: {}", error.what());
-    }
-    next_look_.set(Clock::now() + kRetry);
-    throw;
-  }
 }
 
 void Agent::note_change() {
@@ -201,48 +181,83 @@ void Agent::note_change() {
   }
 }
 
-void Agent::look_again() {
+void Agent::look_and_act() {
+  next_look_.set(kNever);
+  change_noted_ = false;
   if (socket_ && socket_->unreachable()) {
     socket_.reset();
   }
+  const Snapshot snapshot = observer_->snapshot();
+  pacer_.note_snapshot(snapshot.time);
+  enforcement_ = enforcer_->act(snapshot, observer_->probes());
+  record(snapshot);
+}
+
+void Agent::try_to_look_and_act() {
   try {
-    refresh();
+    look_and_act();
   } catch (const std::exception& error) {
-    spdlog::debug("trying again shortly: {}", error.what());
+    note_failure(error);
   }
 }
 
-// What the agent does about a snapshot. What it fails to do goes into the snapshot, to be
-// diagnosed.
-void Agent::act(Snapshot& snapshot) {
-  enforcer_->act(snapshot, observer_->probes());
+// The observer reports each change only once, so a change that this snapshot has taken in must
+// be passed on to the enforcer from here.
+Snapshot Agent::look_for_client() {
+  try {
+    Snapshot snapshot = observer_->snapshot();
+    if (enforcer_->has_news(snapshot)) {
+      note_change();
+    }
+    record(snapshot);
+    return snapshot;
+  } catch (const std::exception& error) {
+    note_failure(error);
+    throw;
+  }
+}
+
+// Diagnoses the snapshot, logs and remembers what is new, and plans the next look.
+void Agent::record(const Snapshot& snapshot) {
   if (!socket_) {
     open_socket();
   }
+  std::vector<Gap> own_gaps;
   if (!socket_) {
-    snapshot.gaps.push_back({"the agent's socket", socket_problem_,
-                             "hugeward why, and the agent's view in status and check",
-                             "make that directory writable, or choose another --runtime-dir"});
+    own_gaps.push_back({"the agent's socket", socket_problem_,
+                        "hugeward why, and the agent's view in status and check",
+                        "make that directory writable, or choose another --runtime-dir"});
   }
+  findings_ = diagnose(snapshot, enforcement_, own_gaps);
+  journal_.record(history_.record(snapshot, findings_), findings_, snapshot.time);
+  snapshot_problem_.clear();
+  next_look_.set_no_later_than(std::min(observer_->next_due(), journal_.next_due()));
+}
+
+void Agent::note_failure(const std::exception& error) {
+  if (std::exchange(snapshot_problem_, error.what()) != error.what()) {
+    spdlog::error("cannot take a snapshot: {}", error.what());
+  }
+  next_look_.set_no_later_than(Clock::now() + kRetry);
 }
 
 HttpResponse Agent::answer(const HttpRequest& request) {
   if (request.path == options_.telemetry_path) {
-    const Snapshot& snapshot = refresh();
+    const Snapshot snapshot = look_for_client();
     const std::string text =
-        metrics_text(snapshot, findings_, enforcer_->enforcement(), options_.max_workloads);
+        metrics_text(snapshot, findings_, enforcement_, options_.max_workloads);
     return {.body = request.accepts_gzip ? gzip(text) : text,
             .content_type = "text/plain; version=0.0.4; charset=utf-8",
             .gzipped = request.accepts_gzip};
   }
   if (request.path == "/healthz") {
     if (!snapshot_problem_.empty()) {
-      refresh();
+      look_for_client();
     }
     return {.body = "ok\n"};
   }
   if (request.path == "/") {
-    const Snapshot& snapshot = refresh();
+    const Snapshot snapshot = look_for_client();
     return {.body = status_page(status_of(snapshot, findings_, kWorkloadsOnPage),
                                 options_.telemetry_path),
             .content_type = "text/html; charset=utf-8"};
@@ -251,10 +266,10 @@ HttpResponse Agent::answer(const HttpRequest& request) {
           .body = fmt::format("not found; metrics are at {}\n", options_.telemetry_path)};
 }
 
-// Empty if there is no snapshot to be had.
+// What the Unix socket sends. Empty if no snapshot can be taken.
 std::string Agent::document() {
   try {
-    const Snapshot& snapshot = refresh();
+    const Snapshot snapshot = look_for_client();
     AgentReport report{status_of(snapshot, findings_, options_.max_workloads), history_.report()};
     report.status.from_agent = true;
     return serialize(report);
@@ -267,6 +282,7 @@ std::string Agent::document() {
 
 void run_agent(const AgentOptions& options, const std::function<AgentOptions()>& reread) {
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  std::ignore = std::signal(SIGCHLD, SIG_DFL);  // if ignored, the holder's exit status is lost
   start_logging(options.log, WhenBlocked::drop);
   Agent(options, reread).run();
 }

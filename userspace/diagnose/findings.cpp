@@ -40,7 +40,8 @@ auto sort_key(const Finding& finding) {
 
 }  // namespace
 
-std::vector<Finding> diagnose(const Snapshot& snapshot) {
+std::vector<Finding> diagnose(const Snapshot& snapshot, const Enforcement& enforcement,
+                              const std::vector<Gap>& agent_gaps) {
   Findings findings;
   std::vector<Claims> pools;
   for (const Pool& pool : snapshot.pools) {
@@ -59,9 +60,10 @@ std::vector<Finding> diagnose(const Snapshot& snapshot) {
     add_problems(finding_kind("memory_manager_mismatch"), snapshot.kubelet->checkpoint_problems,
                  findings);
   }
-  add_problems(finding_kind("enforcement_failed"), snapshot.enforcement_problems, findings);
+  add_problems(finding_kind("enforcement_failed"), enforcement.problems, findings);
   add_problems(finding_kind("config_invalid"), snapshot.budget.problems, findings);
   add_gaps(snapshot.gaps, findings);
+  add_gaps(agent_gaps, findings);
   std::ranges::stable_sort(
       findings, [](const Finding& a, const Finding& b) { return sort_key(a) < sort_key(b); });
   return findings;

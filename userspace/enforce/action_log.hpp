@@ -9,10 +9,11 @@
 
 namespace hugeward {
 
-// Why a part is not in force. A message names a finding, so it leaves changing figures to `advice`.
+// The reasons why a part is not in force. A finding is identified by its message, so figures that
+// change belong in `advice`.
 using ConfigProblems = std::vector<ConfigProblem>;
 
-// Counts and logs an action. `deed` must read well with "would" before it, and without.
+// Counts and logs an action. A dry run puts "would" before `deed`, which must read well both ways.
 void record_action(Enforcement& enforcement, ActionKind kind, std::string_view deed);
 
 }  // namespace hugeward

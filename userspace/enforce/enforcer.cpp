@@ -7,43 +7,40 @@
 namespace hugeward {
 namespace {
 
-// The kubelet writes several limits in a row.
+// The kubelet writes several limits in a row, and one snapshot should cover them all.
 constexpr std::chrono::milliseconds kHostSettle{50};
-// Nothing tells of a promise that is given up, which may be all that a limit is waiting for.
+// A limit may be waiting for a promise to be given up, and that causes no event.
 constexpr std::chrono::seconds kEnforceRetry{2};
 
-void watch_pool(FileWatch& watch, const HostPaths& paths, const Pool& pool) {
+void add_pool_files(FileEvents& events, const HostPaths& paths, const Pool& pool) {
   const std::string files = "/hugepages/" + pool.size.sysfs_name();
   for (const char* name : {"nr_hugepages", "nr_overcommit_hugepages"}) {
-    watch.add_file(fmt::format("{}/kernel/mm{}/{}", paths.sysfs, files, name));
+    events.add_file(fmt::format("{}/kernel/mm{}/{}", paths.sysfs, files, name));
   }
   for (const NodePool& share : pool.nodes) {
-    watch.add_file(fmt::format("{}/devices/system/node/node{}{}/nr_hugepages", paths.sysfs,
-                               share.node, files));
+    events.add_file(fmt::format("{}/devices/system/node/node{}{}/nr_hugepages", paths.sysfs,
+                                share.node, files));
   }
 }
 
-// Lends a snapshot another value for one of its members.
-template <typename Value>
-class Loan {
- public:
-  Loan(Value& own, Value& lent) : own_(&own), lent_(&lent) { std::swap(own, lent); }
-  Loan(const Loan&) = delete;
-  Loan(Loan&&) = delete;
-  Loan& operator=(const Loan&) = delete;
-  Loan& operator=(Loan&&) = delete;
-  ~Loan() { std::swap(*own_, *lent_); }
+auto inputs_in(const Snapshot& snapshot) {
+  return std::tie(snapshot.pools, snapshot.budget, snapshot.layout, snapshot.promises,
+                  snapshot.probes, snapshot.counters);
+}
 
- private:
-  Value* own_;
-  Value* lent_;
-};
+Snapshot with_settings(Snapshot snapshot, const Budget& budget, const CgroupLayout& layout) {
+  snapshot.budget = budget;
+  snapshot.layout = layout;
+  return snapshot;
+}
 
 }  // namespace
 
-Enforcer::Enforcer(const EnforceOptions& options, HostPaths paths, std::string runtime_dir)
+Enforcer::Enforcer(const EnforceOptions& options, HostPaths paths, std::string runtime_dir,
+                   EnforcerContext context)
     : paths_(std::move(paths)),
       runtime_dir_(std::move(runtime_dir)),
+      context_(std::move(context)),
       cgroupfs_(paths_),
       guard_(cgroupfs_, enforcement_) {
   set_options(options);
@@ -76,6 +73,7 @@ void Enforcer::set_options(const EnforceOptions& options) {
   options_ = options;
   enforcement_.dry_run = options.dry_run;
   enforcement_.in_force.clear();
+  enforcement_.problems.clear();
   if (!limiter_) {
     limiter_.emplace(paths_, runtime_dir_, enforcement_);
   }
@@ -90,7 +88,7 @@ void Enforcer::set_options(const EnforceOptions& options) {
     lock_.reset();
   }
   if (options.parts.empty()) {
-    host_watch_.reset();
+    host_events_.reset();
   }
 }
 
@@ -115,12 +113,30 @@ void Enforcer::undo_limits() {
   limiter_.reset();
 }
 
-void Enforcer::act(Snapshot& snapshot, const Probes* probes) {
-  due_ = Instant::max();
+Enforcement Enforcer::act(const Snapshot& snapshot, const Probes* probes) {
   if (options_.parts.empty()) {
-    return;
+    return enforcement_;
   }
-  adopt_settings(snapshot);
+  last_inputs_ = inputs_in(snapshot);
+  const bool valid = snapshot.budget.complete && snapshot.budget.problems.empty();
+  if (valid) {
+    settings_ = {snapshot.budget, snapshot.layout};
+  }
+  // Shrinking a pool can make the settings invalid, and the limits must still follow the pool.
+  report(valid || !settings_
+             ? act_on_parts(snapshot, probes)
+             : act_on_parts(with_settings(snapshot, settings_->budget, settings_->layout), probes));
+  return enforcement_;
+}
+
+bool Enforcer::has_news(const Snapshot& snapshot) const {
+  return !options_.parts.empty() && inputs_in(snapshot) != last_inputs_;
+}
+
+ConfigProblems Enforcer::act_on_parts(const Snapshot& snapshot, const Probes* probes) {
+  if (settings_) {
+    settings_->limits = limit_targets(snapshot, options_.strict_limits);
+  }
   ConfigProblems all;
   for (const Part part : options_.parts) {
     ConfigProblems problems;
@@ -136,7 +152,7 @@ void Enforcer::act(Snapshot& snapshot, const Probes* probes) {
           {fmt::format("--enforce={} is not in force: {}", name_of(part), error.what()),
            "run one enforcing agent, as root, with the cgroups writable; under systemd that "
            "takes the drop-in enforce.conf"}};
-      // What cannot be looked after must not stay held.
+      // Pages must not stay held if we cannot manage them.
       if (part == Part::hold) {
         hold_.reset();
       }
@@ -146,28 +162,16 @@ void Enforcer::act(Snapshot& snapshot, const Probes* probes) {
       return std::ranges::count(all, problem) == 0;
     });
   }
-  report(all, snapshot);
+  return all;
 }
 
-// The limits follow the pools even while the settings are invalid, as a resize can make them.
-void Enforcer::adopt_settings(Snapshot& snapshot) {
-  if (snapshot.budget.complete && snapshot.budget.problems.empty()) {
-    settings_ = {snapshot.budget, snapshot.layout};
-  }
-  if (settings_) {
-    const Loan budget(snapshot.budget, settings_->budget);
-    const Loan layout(snapshot.layout, settings_->layout);
-    settings_->limits = limit_targets(snapshot, options_.strict_limits);
-  }
-}
-
-ConfigProblems Enforcer::act_on(Part part, Snapshot& snapshot, const Probes* probes,
-                                Settings& settings) {
+ConfigProblems Enforcer::act_on(Part part, const Snapshot& snapshot, const Probes* probes,
+                                const Settings& settings) {
   if (!options_.dry_run) {
     lock();
   }
   if (part == *options_.parts.begin()) {
-    watch_host(snapshot, settings);
+    subscribe_to_host(snapshot, settings);
   }
   if (part == Part::limits && limiter_) {
     enforcement_.limit_targets.clear();
@@ -180,41 +184,48 @@ ConfigProblems Enforcer::act_on(Part part, Snapshot& snapshot, const Probes* pro
     return guard_.act(settings.budget, settings.layout, probes);
   }
   if (!hold_) {
-    hold_.emplace(HoldSettings{paths_, runtime_dir_, options_.hold_for}, waker_, enforcement_);
+    hold_.emplace(HoldSettings{paths_, runtime_dir_, options_.hold_for}, context_, enforcement_);
   }
-  const Loan loan(snapshot.budget, settings.budget);
   return hold_->act(snapshot);
 }
 
-// By inotify and not by the probes, which may be missing and whose events the agent paces.
-void Enforcer::watch_host(const Snapshot& snapshot, const Settings& settings) {
-  if (!host_watch_) {
-    waker_.add(host_watch_.emplace().fd());
+// This uses inotify, because the probes may be missing and the agent may be slow to answer them.
+void Enforcer::subscribe_to_host(const Snapshot& snapshot, const Settings& settings) {
+  if (!host_events_) {
+    host_events_.emplace(*context_.loop, [this] { on_host_change(); });
   }
-  FileWatch& watch = *host_watch_;
-  watch.add_way_to(cgroupfs_.directory("/"), settings.layout.pods);
+  FileEvents& events = *host_events_;
+  events.add_way_to(cgroupfs_.directory("/"), settings.layout.pods);
   for (const Pool& pool : snapshot.pools) {
-    watch_pool(watch, paths_, pool);
+    add_pool_files(events, paths_, pool);
   }
-  watch.add_file(paths_.procfs + "/sys/vm/nr_hugepages");
+  events.add_file(paths_.procfs + "/sys/vm/nr_hugepages");
   for (const LimitTarget& target : settings.limits) {
     if (const auto parent = parent_of(target.cgroup); parent && options_.has(Part::limits)) {
-      watch.add_way_to(cgroupfs_.directory("/"), target.cgroup);
-      watch.add_file(cgroupfs_.directory(*parent) + "/cgroup.subtree_control");
-      watch.add_file(limit_path(cgroupfs_, {target.cgroup, target.size, true}));
-      watch.add_file(limit_path(cgroupfs_, {target.cgroup, target.size, false}));
+      events.add_way_to(cgroupfs_.directory("/"), target.cgroup);
+      events.add_file(cgroupfs_.directory(*parent) + "/cgroup.subtree_control");
+      events.add_file(limit_path(cgroupfs_, {target.cgroup, target.size, true}));
+      events.add_file(limit_path(cgroupfs_, {target.cgroup, target.size, false}));
     }
   }
-  watch.drop_the_rest();
+  events.drop_the_rest();
 }
 
-// A dry run must not page anybody.
-void Enforcer::report(const ConfigProblems& problems, Snapshot& snapshot) {
+void Enforcer::on_host_change() {
+  context_.act_by(context_.now() + kHostSettle);
+  // Any problem here comes up again in that next `act`, which reports it.
+  if (options_.has(Part::limits) && limiter_ && settings_ && (lock_ || options_.dry_run)) {
+    limiter_->apply(settings_->limits);
+  }
+}
+
+// A dry run only logs its problems, because as findings they would page somebody.
+void Enforcer::report(const ConfigProblems& problems) {
   if (!problems.empty()) {
-    due_ = snapshot.time + kEnforceRetry;
+    context_.act_by(context_.now() + kEnforceRetry);
   }
   if (!options_.dry_run) {
-    std::ranges::copy(problems, std::back_inserter(snapshot.enforcement_problems));
+    enforcement_.problems = problems;
     return;
   }
   for (const ConfigProblem& problem : problems) {
@@ -225,20 +236,5 @@ void Enforcer::report(const ConfigProblems& problems, Snapshot& snapshot) {
   }
   rehearsed_problems_ = problems;
 }
-
-void Enforcer::react() {
-  if (hold_) {
-    hold_->react();
-  }
-  if (host_watch_ && host_watch_->take()) {
-    due_ = std::min(due_, Clock::now() + kHostSettle);
-    // The snapshot reports what this runs into.
-    if (options_.has(Part::limits) && limiter_ && settings_ && (lock_ || options_.dry_run)) {
-      limiter_->apply(settings_->limits);
-    }
-  }
-}
-
-Instant Enforcer::next_due() const { return hold_ ? std::min(due_, hold_->next_due()) : due_; }
 
 }  // namespace hugeward

@@ -2,9 +2,12 @@
 
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
+#include "enforce/context.hpp"
 #include "enforce/enforcer_lock.hpp"
+#include "enforce/file_events.hpp"
 #include "enforce/guard.hpp"
 #include "enforce/hold.hpp"
 #include "enforce/limiter.hpp"
@@ -12,64 +15,68 @@
 
 namespace hugeward {
 
-// Runs the parts that were asked for. With none, it only undoes what a dead agent has left.
+// Runs the parts that --enforce names. With none, it only undoes the limits of an agent that died.
+// Two things do not wait for a snapshot: it puts an overwritten limit back, and lets go of the
+// hold.
 class Enforcer {
  public:
-  // Throws AnotherEnforcer. All else that goes wrong is a problem in a snapshot.
-  Enforcer(const EnforceOptions& options, HostPaths paths, std::string runtime_dir);
+  // Throws AnotherEnforcer. Every other failure is a problem in the result of `act`.
+  Enforcer(const EnforceOptions& options, HostPaths paths, std::string runtime_dir,
+           EnforcerContext context);
   Enforcer(const Enforcer&) = delete;
   Enforcer(Enforcer&&) = delete;
   Enforcer& operator=(const Enforcer&) = delete;
   Enforcer& operator=(Enforcer&&) = delete;
-  // Undoes the limits, and lets go.
+  // Undoes the limits, and lets go of the held pages.
   ~Enforcer();
 
   // Throws AnotherEnforcer, and has then changed nothing.
   void set_options(const EnforceOptions& options);
 
-  // Adds to the snapshot's enforcement problems. `probes` is null without BPF.
-  void act(Snapshot& snapshot, const Probes* probes);
+  // Moves the machine towards what the snapshot calls for, and returns what is enforced now.
+  // `probes` is null without BPF.
+  Enforcement act(const Snapshot& snapshot, const Probes* probes);
 
-  // When this is readable, `react` does what cannot wait for a snapshot.
-  int wake_fd() const { return waker_.fd(); }
-  void react();
+  // Whether the snapshot differs from the last one given to `act`, in something that matters.
+  bool has_news(const Snapshot& snapshot) const;
 
-  // When it needs the next snapshot.
-  Instant next_due() const;
   // While pages are held, a new promise may need them at once.
   bool holds() const { return hold_ && hold_->holds(); }
 
-  const Enforcement& enforcement() const { return enforcement_; }
-
  private:
-  // The last that were valid.
+  // The last settings that were valid, and the limits that follow from them.
   struct Settings {
     Budget budget;
     CgroupLayout layout;
     std::vector<LimitTarget> limits;
   };
+  using Inputs =
+      std::tuple<std::vector<Pool>, Budget, CgroupLayout, std::optional<std::vector<Promise>>,
+                 std::map<std::string, bool>, std::optional<Counters>>;
 
   void lock();
   void undo_limits();
-  void adopt_settings(Snapshot& snapshot);
-  void watch_host(const Snapshot& snapshot, const Settings& settings);
-  ConfigProblems act_on(Part part, Snapshot& snapshot, const Probes* probes, Settings& settings);
-  void report(const ConfigProblems& problems, Snapshot& snapshot);
+  ConfigProblems act_on_parts(const Snapshot& snapshot, const Probes* probes);
+  ConfigProblems act_on(Part part, const Snapshot& snapshot, const Probes* probes,
+                        const Settings& settings);
+  void subscribe_to_host(const Snapshot& snapshot, const Settings& settings);
+  void on_host_change();
+  void report(const ConfigProblems& problems);
 
   EnforceOptions options_;
   HostPaths paths_;
   std::string runtime_dir_;
+  EnforcerContext context_;
   Cgroupfs cgroupfs_;
   Enforcement enforcement_;
-  Waker waker_;
   std::optional<EnforcerLock> lock_;
-  std::optional<FileWatch> host_watch_;
+  std::optional<FileEvents> host_events_;
+  Inputs last_inputs_;
   std::optional<Settings> settings_;
   std::optional<Limiter> limiter_;
   std::optional<Hold> hold_;
   Guard guard_;
   ConfigProblems rehearsed_problems_;
-  Instant due_ = Instant::max();
 };
 
 }  // namespace hugeward

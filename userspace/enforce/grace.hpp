@@ -7,7 +7,7 @@
 
 namespace hugeward {
 
-// The time that `hugeward release` has asked for, in which nothing is held.
+// The period after `hugeward release` in which nothing is held. It is kept in a file.
 class Grace {
  public:
   Grace(const HostPaths& paths, const std::string& runtime_dir)

@@ -14,15 +14,15 @@
 namespace hugeward {
 namespace {
 
-// The kernel clears each page, and the process is deaf meanwhile.
+// The kernel clears each page that we take, and we cannot react to anything until it has finished.
 constexpr Bytes kTakenAtOnce = Bytes{8} << 20;
 
-// A bound process cannot spill: it gets the page where it wants it, or none.
+// A bound process gets its page on that node or not at all.
 void bind_to(NodeId node) {
   constexpr std::size_t kBits = sizeof(unsigned long) * CHAR_BIT;
   std::vector<unsigned long> mask(node / kBits + 1);
   mask.back() = 1UL << (node % kBits);
-  // A kernel without NUMA has one node, and not this call.
+  // A kernel without NUMA lacks this call, but has only one node.
   if (::syscall(SYS_set_mempolicy, MPOL_BIND, mask.data(), mask.size() * kBits + 1) != 0 &&
       errno != ENOSYS) {
     throw Error("cannot bind to node {}: {}", node, errno_text());
@@ -42,7 +42,8 @@ Pages HeldPages::move_to(const HoldTarget& target, const std::function<bool()>& 
   const Fd& file = file_for(target);
   bind_to(target.node);
   const Pages granted = std::min(pages_in_file(file, size), target.pages);
-  // The last look comes after the last page: any later mmap sees what is really left.
+  // Check the pool again after the last page is taken. We then see every earlier promise, and any
+  // later mmap sees what is really left.
   for (bool exhausted = false;;) {
     const Pages held = pages_in_file(file, size);
     const Pages wanted = std::clamp<Pages>(may_keep(target, held, granted), 0, target.pages);
@@ -73,8 +74,8 @@ const Fd& HeldPages::file_for(const HoldTarget& target) {
   return file;
 }
 
-// Any promise that is newer than the plan may need this node. Without one, what the plan has
-// `granted` stays: fewer free pages may only mean that the known promises are being kept.
+// A promise that is newer than the plan may need this node, so we leave room for it. Otherwise we
+// keep what the plan `granted`: free pages also fall when known promises are used.
 Pages HeldPages::may_keep(const HoldTarget& target, Pages held, Pages granted) const {
   for (const Pool& pool : sysfs_.read_pools()) {
     if (pool.size == target.size) {

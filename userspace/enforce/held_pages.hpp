@@ -9,13 +9,13 @@
 
 namespace hugeward {
 
-// Pages in memfds of the calling process, whose memory policy it changes.
+// Holds hugepages in memfds. It changes the memory policy of the calling process.
 class HeldPages {
  public:
   explicit HeldPages(const HostPaths& paths) : sysfs_(paths) {}
 
-  // Returns how many it holds there afterwards: fewer than the target if they have gone or been
-  // promised since that was planned, or once `stop` says so. Throws.
+  // Takes or gives back pages, and returns how many it then holds on that node. That is below the
+  // target if others were used or promised since the plan, or if `stop` returned true. Throws.
   Pages move_to(const HoldTarget& target, const std::function<bool()>& stop);
 
  private:

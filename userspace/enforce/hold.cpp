@@ -12,13 +12,13 @@ namespace {
 using std::chrono_literals::operator""s;
 using std::chrono_literals::operator""ms;
 
-// A service that is only restarting must not find a page that is still being cleared.
+// Clearing a gigantic page cannot be interrupted, so we first wait in case the service restarts.
 constexpr auto kGiganticPause = 3s;
-// A resize is often one write for each node.
+// A resize is often several writes, one for each node.
 constexpr auto kPauseAfterResize = 1s;
 constexpr auto kPauseAfterRace = 100ms;
 constexpr auto kPauseAfterFailure = 5s;
-// Without BPF, nothing tells of a new promise.
+// Without BPF, a new promise causes no event.
 constexpr auto kPromisePoll = 250ms;
 
 ConfigProblems problems_with_reservation(const Snapshot& snapshot) {
@@ -34,34 +34,27 @@ ConfigProblems problems_with_reservation(const Snapshot& snapshot) {
 
 }  // namespace
 
-Hold::Hold(HoldSettings settings, const Waker& waker, Enforcement& enforcement)
+Hold::Hold(HoldSettings settings, const EnforcerContext& context, Enforcement& enforcement)
     : settings_(std::move(settings)),
-      waker_(&waker),
+      context_(&context),
       enforcement_(&enforcement),
-      watch_(settings_) {
-  waker.add(watch_.fd());
-}
+      obstacles_(settings_, *context.loop, context.now, [this] { on_obstacles_change(); }) {}
 
 Hold::~Hold() {
   let_go("the hold is ending");
   enforcement_->hold_targets.clear();
 }
 
-void Hold::react() {
-  while (const auto reply = holder_ ? holder_->reply() : std::nullopt) {
-    take_reply(*reply);
-    due_ = {};
-  }
-  if (const bool was_obstructed = obstructed_; may_hold() == was_obstructed) {
-    due_ = {};
-  }
-  if (failure_.empty()) {
-    due_ = std::min(due_, watch_.next_due());
+void Hold::on_obstacles_change() {
+  const bool was_allowed = !obstructed_;
+  if (may_hold() != was_allowed) {
+    context_->act_by(context_->now());
+  } else if (failure_.empty()) {
+    context_->act_by(obstacles_.next_due());
   }
 }
 
 ConfigProblems Hold::act(const Snapshot& snapshot) {
-  due_ = Instant::max();
   follow_capacities(snapshot);
   if (!may_hold()) {
     for (const HoldTarget& target : hold_targets(snapshot, {})) {
@@ -70,11 +63,13 @@ ConfigProblems Hold::act(const Snapshot& snapshot) {
   } else if (!ordered_ && !dismissed_) {
     plan(snapshot);
   }
-  for (const Instant time : {take_from_, take_gigantic_from_, watch_.next_due()}) {
-    due_ = time > snapshot.time ? std::min(due_, time) : due_;
+  for (const Instant time : {take_from_, take_gigantic_from_, obstacles_.next_due()}) {
+    if (time > snapshot.time) {
+      context_->act_by(time);
+    }
   }
   if (holder_ && !snapshot.promises) {
-    due_ = std::min(due_, snapshot.time + kPromisePoll);
+    context_->act_by(snapshot.time + kPromisePoll);
   }
   ConfigProblems problems = problems_with_reservation(snapshot);
   if (!failure_.empty()) {
@@ -88,7 +83,7 @@ ConfigProblems Hold::act(const Snapshot& snapshot) {
 bool Hold::may_hold() {
   const bool was_obstructed = std::exchange(obstructed_, true);
   try {
-    if (const auto& obstacle = watch_.obstacle()) {
+    if (const auto& obstacle = obstacles_.current()) {
       let_go(*obstacle);
       failure_.clear();
       return false;
@@ -98,13 +93,13 @@ bool Hold::may_hold() {
     return false;
   }
   if (was_obstructed) {
-    take_gigantic_from_ = Clock::now() + kGiganticPause;
+    take_gigantic_from_ = context_->now() + kGiganticPause;
   }
   obstructed_ = false;
   return true;
 }
 
-// The kernel cannot shrink a pool by pages that are held; it frees them once they are let go.
+// The kernel cannot take held pages out of a pool that shrinks, so we let go after any resize.
 void Hold::follow_capacities(const Snapshot& snapshot) {
   PagesByPlace capacities;
   for (const Pool& pool : snapshot.pools) {
@@ -114,7 +109,7 @@ void Hold::follow_capacities(const Snapshot& snapshot) {
   }
   if (!capacities_.empty() && capacities != capacities_) {
     let_go("the pool was resized");
-    take_from_ = Clock::now() + kPauseAfterResize;
+    take_from_ = context_->now() + kPauseAfterResize;
   }
   capacities_ = std::move(capacities);
 }
@@ -125,7 +120,7 @@ void Hold::plan(const Snapshot& snapshot) {
     const Pages unplaced = unplaced_promises(snapshot, pool);
     lasting[pool.size] = unplaced_[pool.size].add(unplaced, snapshot.time);
     if (unplaced > lasting[pool.size]) {
-      due_ = std::min(due_, unplaced_[pool.size].window_end());
+      context_->act_by(unplaced_[pool.size].window_end());
     }
   }
   const auto targets =
@@ -150,16 +145,20 @@ void Hold::plan(const Snapshot& snapshot) {
   } else if (earlier && earlier->size == step->size && earlier->node == step->node) {
     order(step->pages < earlier->pages ? *earlier : *step);
   } else {
-    // The kernel's counters are read one by one, so a single snapshot can be off by a busy pod.
+    // The kernel's counters are read one by one, so a busy pod can make a single snapshot wrong.
     unconfirmed_ = step;
-    due_ = {};
+    context_->act_by(snapshot.time);
   }
 }
 
 void Hold::order(const HoldTarget& step) {
   try {
     if (!holder_) {
-      waker_->add(holder_.emplace(settings_).fd());
+      holder_ =
+          context_->start_holder(settings_, *context_->loop, [this](const HolderReply& reply) {
+            take_reply(reply);
+            context_->act_by(context_->now());
+          });
     }
     holder_->order(step);
     ordered_ = step;
@@ -180,7 +179,7 @@ void Hold::take_reply(const HolderReply& reply) {
     if (ordered && !dismissed_) {
       note_held(*ordered, reply.pages);
       failure_.clear();
-      take_from_ = reply.pages < ordered->pages ? Clock::now() + kPauseAfterRace : take_from_;
+      take_from_ = reply.pages < ordered->pages ? context_->now() + kPauseAfterRace : take_from_;
     }
     return;
   }
@@ -188,7 +187,7 @@ void Hold::take_reply(const HolderReply& reply) {
     fail(reply.why.data());
   } else {
     let_go(reply.why.data());
-    take_from_ = std::max(take_from_, Clock::now() + kPauseAfterRace);
+    take_from_ = std::max(take_from_, context_->now() + kPauseAfterRace);
   }
   holder_.reset();
   dismissed_ = false;
@@ -220,7 +219,7 @@ void Hold::let_go(std::string_view why) {
 void Hold::fail(std::string_view why) {
   let_go(why);
   failure_ = why;
-  take_from_ = Clock::now() + kPauseAfterFailure;
+  take_from_ = context_->now() + kPauseAfterFailure;
 }
 
 }  // namespace hugeward

@@ -4,31 +4,27 @@
 #include <vector>
 
 #include "enforce/action_log.hpp"
-#include "enforce/holder.hpp"
-#include "host/waker.hpp"
+#include "enforce/context.hpp"
 
 namespace hugeward {
 
 // Decides when to hold, and tells the holder how much.
 class Hold {
  public:
-  // Throws if the services cannot be watched.
-  Hold(HoldSettings settings, const Waker& waker, Enforcement& enforcement);
+  Hold(HoldSettings settings, const EnforcerContext& context, Enforcement& enforcement);
   Hold(const Hold&) = delete;
   Hold(Hold&&) = delete;
   Hold& operator=(const Hold&) = delete;
   Hold& operator=(Hold&&) = delete;
   ~Hold();
 
-  // Takes note of what the waker has signalled. Call it between snapshots: each is then newer than
-  // the holder's last reply.
-  void react();
+  // The snapshot must be fresh: one that is older than the holder's last reply misleads the plan.
   ConfigProblems act(const Snapshot& snapshot);
 
-  Instant next_due() const { return due_; }
-  bool holds() const { return holder_.has_value(); }
+  bool holds() const { return holder_ != nullptr; }
 
  private:
+  void on_obstacles_change();
   bool may_hold();
   void follow_capacities(const Snapshot& snapshot);
   void plan(const Snapshot& snapshot);
@@ -40,21 +36,22 @@ class Hold {
   void fail(std::string_view why);
 
   HoldSettings settings_;
-  const Waker* waker_;
+  const EnforcerContext* context_;
   Enforcement* enforcement_;
-  HoldWatch watch_;
-  std::optional<Holder> holder_;
-  std::optional<HoldTarget> ordered_;
-  bool dismissed_ = false;
-  std::optional<HoldTarget> unconfirmed_;  // a giving back that only one snapshot has called for
-  PagesByPlace held_;                      // in a dry run, what would be
-  PagesByPlace capacities_;
-  std::map<PageSize, LastingCount> unplaced_;
+  HoldObstacles obstacles_;
   bool obstructed_ = false;
-  Instant take_from_;
-  Instant take_gigantic_from_;
-  Instant due_ = Instant::max();
+
+  std::unique_ptr<Holder> holder_;
+  std::optional<HoldTarget> ordered_;  // the order that the holder has not answered yet
+  bool dismissed_ = false;             // the holder was told to end, and has not yet
   std::string failure_;
+
+  PagesByPlace held_;  // in a dry run, what would be held
+  PagesByPlace capacities_;
+  std::optional<HoldTarget> unconfirmed_;  // giving back waits for a second snapshot that agrees
+  std::map<PageSize, LastingCount> unplaced_;
+  Instant take_from_;  // no page is taken before this time
+  Instant take_gigantic_from_;
 };
 
 }  // namespace hugeward

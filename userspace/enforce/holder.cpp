@@ -1,114 +1,100 @@
 #include "enforce/holder.hpp"
 
-#include <poll.h>
-#include <sys/prctl.h>
+#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 
-#include "enforce/held_pages.hpp"
+#include "enforce/holder_main.hpp"
 #include "model/error.hpp"
-#include "model/workload.hpp"
 
 namespace hugeward {
 namespace {
 
-HolderReply last_words(HolderReply::Kind kind, std::string_view why) {
-  HolderReply reply{.kind = kind};
-  why.copy(reply.why.data(), reply.why.size() - 1);
-  return reply;
+// This is the agent's own binary, even after an upgrade has replaced or removed its file.
+constexpr const char* kOwnBinary = "/proc/self/exe";
+
+// The child inherits the agent's blocked signals, so a SIGHUP to both does not end the hold.
+pid_t spawn_holder(const HoldSettings& settings, const Fd& socket) {
+  std::vector<std::string> arguments = holder_arguments(settings);
+  std::vector<char*> argv(arguments.size() + 1);
+  std::ranges::transform(arguments, argv.begin(), [](std::string& word) { return word.data(); });
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, socket.get(), STDIN_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  pid_t pid = 0;
+  const int error = posix_spawn(&pid, kOwnBinary, &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    throw Error("cannot start {} from {}: {}", kHolderName, kOwnBinary, errno_text(error));
+  }
+  return pid;
 }
 
-// The agent's descriptors would keep its lock, its port and its guard alive.
-void leave_agent_behind(int socket, const HostPaths& paths) {
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  ::prctl(PR_SET_NAME, "hugeward-hold");
-  if ((socket > 0 && ::close_range(0, socket - 1, 0) != 0) ||
-      ::close_range(socket + 1, ~0U, 0) != 0) {
-    throw Error("cannot close the agent's files: {}", errno_text());
+class HolderProcess : public Holder {
+ public:
+  HolderProcess(const HoldSettings& settings, EventLoop& loop, OnReply on_reply) {
+    std::array<int, 2> ends{};
+    if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+      throw Error("cannot make a socket pair: {}", errno_text());
+    }
+    socket_ = Fd(ends[0]);
+    const Fd childs_end(ends[1]);
+    replies_ = loop.on_readable(socket_.get(), [this, on_reply = std::move(on_reply)] {
+      if (const auto reply = receive()) {
+        on_reply(*reply);
+      }
+    });
+    pid_ = spawn_holder(settings, childs_end);
   }
-  const std::string procs = Cgroupfs(paths).directory(CgroupLayout::kHeld) + "/cgroup.procs";
-  if (!write_file(procs, "0")) {
-    throw Error("cannot write {}: {}", procs, errno_text());
-  }
-}
 
-// Returns why it has let go.
-std::string hold_until_obstacle(int socket, const HoldSettings& settings) {
-  HoldWatch watch(settings);
-  HeldPages pages(settings.paths);
-  for (;;) {
-    if (const auto& obstacle = watch.obstacle()) {
-      return *obstacle;
-    }
-    std::array<pollfd, 2> sources{{{socket, POLLIN, 0}, {watch.fd(), POLLIN, 0}}};
-    if (::poll(sources.data(), sources.size(), -1) <= 0 || sources[0].revents == 0) {
-      continue;
-    }
-    HoldTarget target;
-    if (::recv(socket, &target, sizeof(target), 0) != sizeof(target)) {
-      return "the agent has ended";
-    }
-    const HolderReply reply{HolderReply::Kind::done,
-                            pages.move_to(target, [&] { return watch.obstacle().has_value(); })};
-    ::send(socket, &reply, sizeof(reply), MSG_NOSIGNAL);
+  ~HolderProcess() override {
+    ::kill(pid_, SIGKILL);
+    ::waitpid(pid_, nullptr, 0);
   }
-}
 
-[[noreturn]] void run_holder(int socket, const HoldSettings& settings) {
-  HolderReply reply;
-  try {
-    leave_agent_behind(socket, settings.paths);
-    reply = last_words(HolderReply::Kind::let_go, hold_until_obstacle(socket, settings));
-  } catch (const std::exception& error) {
-    reply = last_words(HolderReply::Kind::failed, error.what());
+  void order(const HoldTarget& target) override {
+    ::send(socket_.get(), &target, sizeof(target), MSG_NOSIGNAL | MSG_DONTWAIT);
   }
-  ::send(socket, &reply, sizeof(reply), MSG_NOSIGNAL);
-  ::_exit(0);
-}
+
+  void dismiss() override { ::kill(pid_, SIGKILL); }
+
+ private:
+  std::optional<HolderReply> receive() const {
+    HolderReply reply;
+    const ssize_t length = ::recv(socket_.get(), &reply, sizeof(reply), MSG_DONTWAIT);
+    // ECONNRESET says that it ended without reading an order. Its last reply comes after that.
+    if (length < 0 && (errno == EAGAIN || errno == ECONNRESET)) {
+      return std::nullopt;
+    }
+    return length > 0 ? reply : reply_for_silent_end();
+  }
+
+  HolderReply reply_for_silent_end() const {
+    siginfo_t end{};
+    ::waitid(P_PID, pid_, &end, WEXITED | WNOWAIT);
+    if (end.si_code == CLD_KILLED && end.si_status == SIGKILL) {
+      return HolderReply::ended(HolderReply::Kind::let_go, "its process was killed");
+    }
+    return HolderReply::ended(
+        HolderReply::Kind::failed,
+        fmt::format("{} ended with {} {}", kHolderName,
+                    end.si_code == CLD_EXITED ? "status" : "signal", end.si_status));
+  }
+
+  Fd socket_;
+  EventSource replies_;
+  pid_t pid_ = 0;
+};
 
 }  // namespace
 
-Holder::Holder(const HoldSettings& settings) {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw Error("cannot make a socket pair: {}", errno_text());
-  }
-  socket_ = Fd(ends[0]);
-  const Fd childs(ends[1]);
-  // The agent has one thread, so the child may do anything that it can.
-  pid_ = ::fork();
-  if (pid_ == 0) {
-    run_holder(childs.get(), settings);
-  }
-  if (pid_ < 0) {
-    throw Error("cannot start a process: {}", errno_text());
-  }
+std::unique_ptr<Holder> start_holder_process(const HoldSettings& settings, EventLoop& loop,
+                                             Holder::OnReply on_reply) {
+  return std::make_unique<HolderProcess>(settings, loop, std::move(on_reply));
 }
-
-Holder::~Holder() {
-  dismiss();
-  ::waitpid(pid_, nullptr, 0);
-}
-
-void Holder::order(const HoldTarget& target) const {
-  ::send(socket_.get(), &target, sizeof(target), MSG_NOSIGNAL | MSG_DONTWAIT);
-}
-
-std::optional<HolderReply> Holder::reply() const {
-  HolderReply reply;
-  ssize_t length = ::recv(socket_.get(), &reply, sizeof(reply), MSG_DONTWAIT);
-  // An order that it never read is reported ahead of its last words.
-  if (length < 0 && errno == ECONNRESET) {
-    length = ::recv(socket_.get(), &reply, sizeof(reply), MSG_DONTWAIT);
-  }
-  if (length < 0 && errno == EAGAIN) {
-    return std::nullopt;
-  }
-  return length > 0 ? reply : last_words(HolderReply::Kind::let_go, "its process was killed");
-}
-
-void Holder::dismiss() const { ::kill(pid_, SIGKILL); }
 
 }  // namespace hugeward

@@ -1,48 +1,57 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <array>
 #include <cstdint>
-#include <optional>
+#include <functional>
+#include <memory>
+#include <string_view>
 
-#include "enforce/hold_watch.hpp"
+#include "enforce/hold_obstacles.hpp"
 #include "policy/hold.hpp"
 
 namespace hugeward {
 
+// It is sent as it lies in memory, which is safe because both ends run the same binary.
 struct HolderReply {
-  enum class Kind : std::uint8_t { done, let_go, failed };
+  enum class Kind : std::uint8_t {
+    done,    // it has carried out an order
+    let_go,  // it has ended, and holds nothing any more
+    failed,  // the same, but because of an error
+  };
 
   Kind kind = Kind::failed;
-  Pages pages = 0;              // done: what it holds where it was told to
-  std::array<char, 512> why{};  // otherwise: why it has ended
+  Pages pages = 0;              // after an order: how many pages it now holds on that node
+  std::array<char, 512> why{};  // after its end: the reason
+
+  static HolderReply ended(Kind kind, std::string_view why) {
+    HolderReply reply{.kind = kind};
+    why.copy(reply.why.data(), reply.why.size() - 1);
+    return reply;
+  }
 };
 
-// The child process that has the held pages, in the hold's cgroup. It ends with the agent. It also
-// watches the services itself, so letting go never waits for an agent that is busy or stopped.
+// Has the held pages. It follows the services by itself, so letting go never waits for an agent
+// that is busy or stopped. The destructor returns once the pages are free.
 class Holder {
  public:
-  explicit Holder(const HoldSettings& settings);  // throws Error
+  // It is called on the event loop, and must destroy the holder once that has ended.
+  using OnReply = std::function<void(const HolderReply&)>;
+
+  Holder() = default;
   Holder(const Holder&) = delete;
   Holder(Holder&&) = delete;
   Holder& operator=(const Holder&) = delete;
   Holder& operator=(Holder&&) = delete;
-  // Returns once the pages are free.
-  ~Holder();
+  virtual ~Holder() = default;
 
-  // Readable when there is a reply.
-  int fd() const { return socket_.get(); }
-  void order(const HoldTarget& target) const;
-  // Never waits.
-  std::optional<HolderReply> reply() const;
-
-  // Clearing a gigantic page cannot be interrupted, so the end is told by a reply.
-  void dismiss() const;
-
- private:
-  Fd socket_;
-  pid_t pid_ = 0;
+  // Neither of these waits, since clearing a gigantic page takes long and cannot be interrupted.
+  // A reply says when it has happened.
+  virtual void order(const HoldTarget& target) = 0;
+  virtual void dismiss() = 0;
 };
+
+// Starts the real holder: a child process in the hold's cgroup, which ends with the agent. Throws.
+std::unique_ptr<Holder> start_holder_process(const HoldSettings& settings, EventLoop& loop,
+                                             Holder::OnReply on_reply);
 
 }  // namespace hugeward

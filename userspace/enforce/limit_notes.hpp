@@ -18,12 +18,13 @@ struct LimitKey {
   auto operator<=>(const LimitKey&) const = default;
 };
 
-// Made before a limit is written, so whenever the agent dies the file holds one of these values.
+// It is saved before the limit is written. So whenever the agent dies, the next one can tell
+// hugeward's values from those of others.
 struct LimitNote {
-  std::uint32_t cgroup_id = 0;  // one that is made again has no limits of hugeward's
-  Pages others = 0;             // what to undo it to
-  Pages own = 0;
-  Pages own_before = 0;  // differs from `own` only while that is being written
+  std::uint32_t cgroup_id = 0;  // tells the cgroup from a later one of the same name
+  Pages others = 0;             // the value before hugeward's, to which it is undone
+  Pages own = 0;                // the value that hugeward wrote
+  Pages own_before = 0;         // differs from `own` only while that is being written
 
   bool operator==(const LimitNote&) const = default;
 };

@@ -131,7 +131,7 @@ std::optional<LimitState> Limiter::read_state(const LimitTarget& target, std::ui
     return std::nullopt;
   }
   LimitState state{*map, *touch, *charges};
-  // The note of an overwritten limit stays only while there is a limit to put back.
+  // Somebody has overwritten our limit. Forget its note unless we are going to put it back.
   for (const bool on_mapping : {true, false}) {
     const LimitFile& file = on_mapping ? state.map : state.touch;
     if (file.value == file.others &&
@@ -162,7 +162,7 @@ std::optional<LimitFile> Limiter::read_limit(const LimitKey& key, std::uint32_t 
   return LimitFile{value, own ? note->second.others : value};
 }
 
-// False if the cgroup has changed since it was read.
+// Returns false if the cgroup has changed since it was read.
 bool Limiter::write_limit(const LimitKey& key, std::uint32_t id, LimitFile file, Pages pages) {
   const bool own = file.value != file.others;
   const bool undoes = pages == file.others;

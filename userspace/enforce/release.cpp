@@ -14,7 +14,7 @@ namespace {
 constexpr std::chrono::seconds kReleasePatience{30};
 constexpr std::chrono::milliseconds kReleasePoll{2};
 
-// A process leaves cgroup.procs before its pages are free, and the other two only afterwards.
+// A process leaves cgroup.procs before its pages are free, so the other two checks are needed too.
 bool anything_is_held(const Cgroupfs& cgroupfs, const Sysfs& sysfs) {
   const std::string directory = cgroupfs.directory(CgroupLayout::kHeld);
   const auto is_charged = [&](PageSize size) {
@@ -40,7 +40,8 @@ void release_hold(const HostPaths& paths, const std::string& runtime_dir, Clock:
     }
     return;
   }
-  // A holder joins its cgroup before it reads the grace period, so none can slip through.
+  // A holder joins its cgroup before it reads the grace period. So either we see it there, or it
+  // sees the period and takes nothing.
   for (const Instant start = Clock::now(); anything_is_held(cgroupfs, sysfs);) {
     if (Clock::now() > start + kReleasePatience) {
       throw Error("pages are still held after {} seconds; is {} the agent's --runtime-dir?",

@@ -8,7 +8,7 @@
 
 namespace hugeward {
 
-// Returns once no page is held, and none will be for `grace`. Throws if that cannot be had.
+// Returns once no page is held, and none will be for `grace`. Throws if it cannot ensure that.
 void release_hold(const HostPaths& paths, const std::string& runtime_dir, Clock::duration grace);
 
 // Undoes the limits of an agent that died, and returns how many. Throws while one is enforcing.

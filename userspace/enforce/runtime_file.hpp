@@ -18,7 +18,7 @@ class RuntimeFile {
 
   // What follows the heading; empty if this boot has no such file. Throws if it cannot be read.
   std::string read() const;
-  // All or nothing, and only if it differs. An empty body removes the file. Throws.
+  // Replaces the file atomically if it differs. An empty body removes it. Throws.
   void write(const std::string& body) const;
 
  private:

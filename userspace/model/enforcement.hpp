@@ -5,7 +5,9 @@
 #include <map>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "model/budget.hpp"
 #include "model/node_set.hpp"
 #include "model/units.hpp"
 #include "model/workload.hpp"
@@ -47,6 +49,7 @@ struct Enforcement {
   std::map<ActionKind, std::int64_t> actions;
   std::map<std::pair<PageSize, Group>, Pages> limit_targets;
   PagesByPlace hold_targets;
+  std::vector<ConfigProblem> problems;  // why parts are not in force; empty in a dry run
 };
 
 }  // namespace hugeward

@@ -38,6 +38,8 @@ struct Promise {
   Placement placement;
   bool charged_elsewhere = false;  // another cgroup mapped the file first
   bool will_be_touched = true;     // false for a read-only private mapping, which makes no copies
+
+  bool operator==(const Promise&) const = default;
 };
 
 // A file or SysV segment that no process has had mapped or open for a minute.
@@ -94,7 +96,6 @@ struct Snapshot {
   std::optional<Counters> counters;    // absent if nothing is traced
   std::map<std::string, bool> probes;  // which are attached
   std::vector<Gap> gaps;
-  std::vector<ConfigProblem> enforcement_problems;
 
   const Pool* find(PageSize size) const;
 };

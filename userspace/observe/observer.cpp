@@ -137,7 +137,7 @@ Observer::Observer(const ObserveOptions& options, Watch watch, EventLoop* loop,
 
 Observer::~Observer() = default;
 
-Snapshot& Observer::snapshot() {
+const Snapshot& Observer::snapshot() {
   Sources& sources = *sources_;
   HostSources& host = sources.host;
   Snapshot& snapshot = sources.snapshot;
@@ -147,7 +147,6 @@ Snapshot& Observer::snapshot() {
     sources.resync();
   }
   snapshot.gaps.clear();
-  snapshot.enforcement_problems.clear();
   snapshot.nodes = host.sysfs.read_memory();
   snapshot.memory_pressure_seconds = host.sysfs.read_memory_pressure();
   snapshot.pools = host.sysfs.read_pools();

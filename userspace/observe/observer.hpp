@@ -43,8 +43,7 @@ class Observer {
   ~Observer();
 
   // The machine as it is now. Cheap where little has changed; valid until the next call.
-  // The caller may add to its gaps and enforcement problems, which each call makes anew.
-  Snapshot& snapshot();
+  const Snapshot& snapshot();
 
   // Some changes wake nobody, so the next snapshot is due by this time at the latest.
   Instant next_due() const;

@@ -19,6 +19,12 @@ def actions(agent, action):
     return agent.metrics().value("enforcement_actions_total", action=action)
 
 
+def wait_for_actions(agent, action, count):
+    """A scrape shows what the enforcer did when it last ran, which follows a change shortly."""
+    agent.wait_until(lambda: actions(agent, action) >= count, f"{action} was counted")
+    assert actions(agent, action) == count
+
+
 def holders():
     """The processes that hold pages."""
     procs = [Path("/sys/fs/cgroup", top, "hugeward.hold/cgroup.procs") for top in ("", "hugetlb")]

@@ -168,7 +168,7 @@ TEST(Findings, ComeWorstFirstAndPrintable) {
   scene.orphans = {{"/huge/\x1b[2J\n", k2Mi, 32, 8}};
   scene.pool().short_requests = {{1, 100}, {0, 64}};
   scene.budget.problems = {{"bad\nsetting", "fix it"}};
-  scene.enforcement_problems = {{"no guard", ""}};
+  scene.enforcement.problems = {{"no guard", ""}};
   EXPECT_THAT(scene.raised(), ElementsAre("enforcement_failed", "config_invalid", "orphaned_pages",
                                           "pool_short@1", "degraded"));
   EXPECT_THAT(scene.message("orphaned_pages"), HasSubstr(R"(/huge/\x1b[2J\x0a keeps 40)"));

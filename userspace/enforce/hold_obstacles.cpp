@@ -1,4 +1,4 @@
-#include "enforce/hold_watch.hpp"
+#include "enforce/hold_obstacles.hpp"
 
 #include <filesystem>
 
@@ -8,7 +8,7 @@
 namespace hugeward {
 namespace {
 
-// Cgroup v1 tells of no exit.
+// Cgroup v1 sends no event when a process exits.
 constexpr std::chrono::seconds kLegacyPoll{1};
 
 // Under cgroup v1, systemd puts no service into the hugetlb hierarchy.
@@ -21,7 +21,8 @@ std::vector<std::string> hierarchies_with_services(const HostPaths& paths) {
   return {top + "/unified", top + "/systemd", top + "/hugetlb"};
 }
 
-// Empty for a cgroup that has just gone: only then is it safe to conclude that nothing runs there.
+// Returns "" if the cgroup has just been removed. Any other error throws, because a service may
+// still run there.
 std::string read_cgroup_file(const std::string& path) {
   const auto text = read_file(path);
   if (!text && errno != ENOENT && errno != ENODEV) {
@@ -32,25 +33,30 @@ std::string read_cgroup_file(const std::string& path) {
 
 }  // namespace
 
-HoldWatch::HoldWatch(const HoldSettings& settings)
+HoldObstacles::HoldObstacles(const HoldSettings& settings, EventLoop& loop, Now now,
+                             EventLoop::Handler on_change)
     : services_(settings.services),
       hierarchies_(hierarchies_with_services(settings.paths)),
-      grace_(settings.paths, settings.runtime_dir) {}
+      grace_(settings.paths, settings.runtime_dir),
+      now_(std::move(now)),
+      events_(loop, [this, on_change = std::move(on_change)] {
+        due_ = {};
+        on_change();
+      }) {}
 
-const std::optional<std::string>& HoldWatch::obstacle() {
-  if (watch_.take() || Clock::now() >= due_) {
-    due_ = {};  // so that it looks again if this throws
+const std::optional<std::string>& HoldObstacles::current() {
+  if (now_() >= due_) {
     look();
   }
   return obstacle_;
 }
 
-void HoldWatch::look() {
+void HoldObstacles::look() {
   obstacle_.reset();
-  watch_.add_directory(std::filesystem::absolute(grace_.directory()).parent_path());
-  watch_.add_directory(grace_.directory());
-  Instant due = Instant::max();
-  if (const Instant end = grace_.end(); end > Clock::now()) {
+  events_.add_directory(std::filesystem::absolute(grace_.directory()).parent_path());
+  events_.add_directory(grace_.directory());
+  Instant due = kNever;
+  if (const Instant end = grace_.end(); end > now_()) {
     obstacle_ = "hugeward release asked for it";
     due = end;
   }
@@ -58,34 +64,34 @@ void HoldWatch::look() {
     for (const std::string& hierarchy : hierarchies_) {
       if (runs(hierarchy, service)) {
         obstacle_ = printable(service) + " is running";
-        due = hierarchies_.size() > 1 ? std::min(due, Clock::now() + kLegacyPoll) : due;
+        due = hierarchies_.size() > 1 ? std::min(due, now_() + kLegacyPoll) : due;
       }
     }
   }
-  watch_.drop_the_rest();
+  events_.drop_the_rest();
   due_ = due;
 }
 
-bool HoldWatch::runs(const std::string& hierarchy, const std::string& service) {
+bool HoldObstacles::runs(const std::string& hierarchy, const std::string& service) {
   const std::string directory = hierarchy + service;
-  watch_.add_way_to(hierarchy, service);
-  // The kernel may put off telling of cgroup.events by 10 ms; a write is told of at once.
-  if (!watch_.add_file(directory + "/cgroup.procs")) {
+  events_.add_way_to(hierarchy, service);
+  // The kernel may delay the event for cgroup.events by 10 ms, but not that for cgroup.procs.
+  if (!events_.add_file(directory + "/cgroup.procs")) {
     return false;
   }
-  if (const std::string events = directory + "/cgroup.events"; watch_.add_file(events)) {
+  if (const std::string events = directory + "/cgroup.events"; events_.add_file(events)) {
     return value_after(read_cgroup_file(events), "populated") == 1;
   }
   return has_legacy_processes(directory);
 }
 
-bool HoldWatch::has_legacy_processes(const std::string& directory) {
+bool HoldObstacles::has_legacy_processes(const std::string& directory) {
   for (std::vector pending{directory}; !pending.empty();) {
     const std::string next = std::move(pending.back());
     pending.pop_back();
-    watch_.add_directory(next);
-    watch_.add_file(next + "/cgroup.procs");
-    watch_.add_file(next + "/tasks");
+    events_.add_directory(next);
+    events_.add_file(next + "/cgroup.procs");
+    events_.add_file(next + "/tasks");
     if (!read_cgroup_file(next + "/cgroup.procs").empty()) {
       return true;
     }
