@@ -61,6 +61,16 @@ def test_reload_takes_good_settings_and_nothing_of_bad_ones(host):
         assert RESERVED % (2 << 20) in agent.metrics()
 
 
+def test_it_still_serves_after_a_reload_has_ended_enforcement(host):
+    host.take("kubepods", 0, 0)
+    host.configure("enforce = limits")
+    agent = host.agent(RESERVATION)
+    assert "hugeward_enforcement_in_force" in agent.metrics()
+    host.configure()
+    assert "reloaded the settings" in agent.reload()
+    assert "hugeward_enforcement_in_force" not in agent.metrics()
+
+
 def test_a_taken_port_is_a_clear_error(host):
     with socket.create_server(("127.0.0.1", 0)) as rival:
         address = f"localhost:{rival.getsockname()[1]}"

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <map>
-#include <set>
 #include <string>
 
-#include "loop/event_loop.hpp"
+#include "loop/inotify.hpp"
 
 namespace hugeward {
 
@@ -13,7 +11,7 @@ namespace hugeward {
 class FileEvents {
  public:
   FileEvents(EventLoop& loop, EventLoop::Handler handler)
-      : loop_(&loop), handler_(std::move(handler)) {}
+      : inotify_(loop, [handler = std::move(handler)](const auto& /*events*/) { handler(); }) {}
 
   // Each returns false if the path does not exist, and throws if inotify refuses it.
   bool add_file(const std::string& path);
@@ -22,15 +20,10 @@ class FileEvents {
   void add_way_to(const std::string& top, std::string_view below);
 
   // Forgets the paths that have not been added again since the last call.
-  void drop_the_rest();
+  void drop_the_rest() { inotify_.drop_the_rest(); }
 
  private:
-  bool add(const std::string& path, int open_flags, std::uint32_t events);
-
-  EventLoop* loop_;
-  EventLoop::Handler handler_;
-  std::map<std::string, EventSource> sources_;  // by path
-  std::set<std::string> added_;
+  Inotify inotify_;
 };
 
 }  // namespace hugeward

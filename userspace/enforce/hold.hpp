@@ -11,6 +11,7 @@ namespace hugeward {
 // Decides when to hold, and tells the holder how much.
 class Hold {
  public:
+  // Throws if the services cannot be followed.
   Hold(HoldSettings settings, const EnforcerContext& context, Enforcement& enforcement);
   Hold(const Hold&) = delete;
   Hold(Hold&&) = delete;

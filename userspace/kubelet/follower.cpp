@@ -130,6 +130,20 @@ void Follower::read_checkpoint(bool settled) {
   view_.checkpoint_unreadable = std::move(unreadable);
 }
 
+void Follower::note_file_events(const std::vector<FileEvent>& events) {
+  for (const FileEvent& event : events) {
+    for (const auto& [id, subscription] : subscriptions_) {
+      const bool named = subscription.name.empty() || subscription.name == event.name;
+      if (event.id == FileEvent::kLost || (event.id == id && named)) {
+        *subscription.event = true;
+      }
+    }
+  }
+  if (events_ != Events{}) {
+    on_change_();
+  }
+}
+
 // Returns false if the path does not exist. A `name` selects one entry of a directory.
 bool Follower::subscribe_to(const RootedPath& path, std::uint32_t mask, const std::string& name,
                             bool& event) {
@@ -138,13 +152,12 @@ bool Follower::subscribe_to(const RootedPath& path, std::uint32_t mask, const st
     return false;
   }
   try {
-    file_sources_.push_back(
-        loop_->on_file_event(file, mask, [this, name, &event](std::string_view entry) {
-          if (name.empty() || entry.empty() || entry == name) {
-            event = true;
-            on_change_();
-          }
-        }));
+    if (!inotify_) {
+      inotify_.emplace(*loop_, [this](const auto& events) { note_file_events(events); });
+    }
+    if (const auto id = inotify_->add(fmt::format("/proc/self/fd/{}", file.get()), mask)) {
+      subscriptions_.emplace(*id, Subscription{name, &event});
+    }
   } catch (const Error& error) {
     spdlog::debug("changes to {} are found only by polling: {}", path.path, error.what());
   }
@@ -166,8 +179,7 @@ void Follower::subscribe() {
   if (loop_ == nullptr) {
     return;
   }
-  // The earlier sources stay until the new ones exist, so that no event falls between them.
-  const std::vector<EventSource> earlier = std::exchange(file_sources_, {});
+  subscriptions_.clear();
   const auto subscribe_to_all = [&](const FileLog& files, bool& event) {
     for (const auto& [path, stamp] : files.stamps()) {
       subscribe_to(path, kChanges, "", event);
@@ -181,6 +193,9 @@ void Follower::subscribe() {
   }
   if (!options_.no_kubelet) {
     subscribe_to_creation({paths_.rootfs, kDevicePluginSocket}, events_.sign);
+  }
+  if (inotify_) {
+    inotify_->drop_the_rest();
   }
 }
 

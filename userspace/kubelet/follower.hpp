@@ -1,12 +1,13 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "kubelet/checkpoint.hpp"
 #include "kubelet/reading.hpp"
-#include "loop/event_loop.hpp"
+#include "loop/inotify.hpp"
 
 namespace hugeward {
 
@@ -62,6 +63,12 @@ class Follower {
     bool operator==(const Events&) const = default;
   };
 
+  struct Subscription {
+    std::string name;  // of one entry of a directory; empty for any event
+    bool* event;       // the member of `events_` to set
+  };
+
+  void note_file_events(const std::vector<FileEvent>& events);
   bool notice_exit();
   void notice_unwatched_changes();
   void search();
@@ -85,7 +92,8 @@ class Follower {
   EventLoop* loop_;
   EventLoop::Handler on_change_;
   Events events_;
-  std::vector<EventSource> file_sources_;
+  std::optional<Inotify> inotify_;
+  std::multimap<int, Subscription> subscriptions_;  // by the id of their file
   Fd pidfd_;
   EventSource exit_source_;
   std::optional<Timer> timer_;

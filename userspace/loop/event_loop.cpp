@@ -33,10 +33,6 @@ void set_source_mode(sd_event_source* source, int mode) {
   check_sd_event(sd_event_source_set_enabled(source, mode), "turn an event source on or off");
 }
 
-EventLoop::FileHandler ignoring_name(EventLoop::Handler handler) {
-  return [handler = std::move(handler)](std::string_view /*name*/) { handler(); };
-}
-
 }  // namespace
 
 void EventSource::Release::operator()(sd_event_source* source) const {
@@ -57,13 +53,13 @@ void EventSource::set_priority(Priority priority) {
 // sd-event owns this, and destroys it only after a running handler has returned.
 struct EventLoop::Callback {
   EventLoop* loop;
-  FileHandler handler;
+  Handler handler;
 
   // An exception must not pass through C, so `run_once` throws it again.
-  static int call(void* self, std::string_view name = "") {
+  static int call(void* self) {
     const auto& callback = *static_cast<Callback*>(self);
     try {
-      callback.handler(name);
+      callback.handler();
     } catch (...) {
       callback.loop->thrown_ = std::current_exception();
     }
@@ -78,7 +74,7 @@ EventLoop::EventLoop() { check_sd_event(sd_event_new(&event_), "make an event lo
 EventLoop::~EventLoop() { sd_event_unref(event_); }
 
 template <typename Add>
-EventSource EventLoop::add(std::string_view what, FileHandler handler, Add add_source) {
+EventSource EventLoop::add(std::string_view what, Handler handler, Add add_source) {
   auto callback = std::make_unique<Callback>(Callback{this, std::move(handler)});
   sd_event_source* added = nullptr;
   check_sd_event(add_source(&added, callback.get()), what);
@@ -97,10 +93,9 @@ EventSource EventLoop::on_io(int fd, std::uint32_t events, Handler handler) {
   const sd_event_io_handler_t call = [](auto, int, auto, void* self) {
     return Callback::call(self);
   };
-  return add("wait for a file descriptor", ignoring_name(std::move(handler)),
-             [&](auto source, void* self) {
-               return sd_event_add_io(event_, source, fd, events, call, self);
-             });
+  return add("wait for a file descriptor", std::move(handler), [&](auto source, void* self) {
+    return sd_event_add_io(event_, source, fd, events, call, self);
+  });
 }
 
 EventSource EventLoop::on_signal(int signal, Handler handler) {
@@ -111,24 +106,14 @@ EventSource EventLoop::on_signal(int signal, Handler handler) {
   const sd_event_signal_handler_t call = [](auto, auto, void* self) {
     return Callback::call(self);
   };
-  return add("wait for a signal", ignoring_name(std::move(handler)), [&](auto source, void* self) {
+  return add("wait for a signal", std::move(handler), [&](auto source, void* self) {
     return sd_event_add_signal(event_, source, signal, call, self);
   });
 }
 
-EventSource EventLoop::on_file_event(const Fd& file, std::uint32_t events, FileHandler handler) {
-  const sd_event_inotify_handler_t call = [](auto, const inotify_event* event, void* self) {
-    return Callback::call(self, event->len > 0 ? static_cast<const char*>(event->name) : "");
-  };
-  return add("use inotify (see fs.inotify.max_user_instances and max_user_watches)",
-             std::move(handler), [&](auto source, void* self) {
-               return sd_event_add_inotify_fd(event_, source, file.get(), events, call, self);
-             });
-}
-
 EventSource EventLoop::on_time(Handler handler) {
   const sd_event_time_handler_t call = [](auto, auto, void* self) { return Callback::call(self); };
-  return add("make a timer", ignoring_name(std::move(handler)), [&](auto source, void* self) {
+  return add("make a timer", std::move(handler), [&](auto source, void* self) {
     return sd_event_add_time(event_, source, CLOCK_MONOTONIC, kForever, kAccuracyMicroseconds, call,
                              self);
   });

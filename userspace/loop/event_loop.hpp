@@ -32,7 +32,6 @@ class [[nodiscard]] EventSource {
   // Enables it for one call of its handler. This suits a descriptor that is read only later.
   void enable_once();
 
-  // Not for the sources of `on_file_event`.
   void set_priority(Priority priority);
 
  private:
@@ -51,9 +50,6 @@ class [[nodiscard]] EventSource {
 class EventLoop {
  public:
   using Handler = std::function<void()>;
-  // Gets the name of the entry in a directory, or "" if the event is about the file itself or
-  // if events were lost.
-  using FileHandler = std::function<void(std::string_view name)>;
 
   EventLoop();
   EventLoop(const EventLoop&) = delete;
@@ -68,8 +64,6 @@ class EventLoop {
   EventSource on_io(int fd, std::uint32_t events, Handler handler);
   // Blocks the signal for good, in this thread and in those that it starts afterwards.
   EventSource on_signal(int signal, Handler handler);
-  // `events` are those of inotify(7). `file` may be opened with O_PATH, and closed afterwards.
-  EventSource on_file_event(const Fd& file, std::uint32_t events, FileHandler handler);
 
   // Tells systemd that the loop still turns, if the unit has WatchdogSec=.
   void enable_watchdog();
@@ -86,7 +80,7 @@ class EventLoop {
   struct Callback;
 
   template <typename Add>
-  EventSource add(std::string_view what, FileHandler handler, Add add_source);
+  EventSource add(std::string_view what, Handler handler, Add add_source);
   EventSource on_time(Handler handler);
 
   sd_event* event_ = nullptr;

@@ -135,12 +135,15 @@ TEST(ProcessFinder, ReadsNoWorkloadsCommandLine) {
   host.write("proc/7/status", "Uid:\t54321\nNSpid:\t7\n");
   host.start(8, "kubelet", {});
   EventLoop loop;
+  std::map<int, int> pids;
   std::vector<int> opened;
-  std::vector<EventSource> sources;
+  Inotify inotify(loop, [&](const std::vector<FileEvent>& events) {
+    for (const FileEvent& event : events) {
+      opened.push_back(pids.at(event.id));
+    }
+  });
   for (const int pid : {5, 6, 7, 8}) {
-    sources.push_back(
-        loop.on_file_event(open_to_read(host.path(fmt::format("proc/{}/cmdline", pid))), IN_OPEN,
-                           [&, pid](auto) { opened.push_back(pid); }));
+    pids[inotify.add(host.path(fmt::format("proc/{}/cmdline", pid)), IN_OPEN).value_or(0)] = pid;
   }
   EXPECT_TRUE(ProcessFinder(host.path("proc")).search_all());
   while (loop.run_once({})) {

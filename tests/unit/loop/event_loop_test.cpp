@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "loop/inotify.hpp"
 #include "model/error.hpp"
 #include "temp_tree.hpp"
 
@@ -74,15 +75,19 @@ TEST(EventLoop, ASignalReachesItsHandler) {
   EXPECT_EQ(calls, 1);
 }
 
-TEST(EventLoop, AFileEventNamesTheEntry) {
+TEST(Inotify, AnEventNamesTheEntryAndOneThatNobodyWantsAnyMoreIsHarmless) {
   EventLoop loop;
   const TempTree tree;
-  std::string seen;
-  const EventSource source = loop.on_file_event(open_to_read(tree.root()), IN_CREATE,
-                                                [&](std::string_view name) { seen = name; });
+  std::vector<std::string> seen;
+  Inotify creations(loop, [&](const auto& events) { seen.push_back(events.at(0).name); });
+  EXPECT_TRUE(creations.add(tree.root(), IN_CREATE));
+  EXPECT_FALSE(creations.add(tree.path("missing"), IN_CREATE));
+  Inotify(loop, [](const auto& /*events*/) {}).add(tree.root(), IN_DELETE);
   tree.write("new", "");
-  loop.run_once();
-  EXPECT_EQ(seen, "new");
+  EXPECT_TRUE(loop.run_once({}));
+  std::filesystem::remove(tree.path("new"));
+  EXPECT_FALSE(loop.run_once({}));
+  EXPECT_THAT(seen, ElementsAre("new"));
 }
 
 TEST(Timer, ItKeepsTheEarlierTimeAndIsNeverEarly) {
