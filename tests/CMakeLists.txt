@@ -17,6 +17,8 @@ foreach(layer IN LISTS suites)
   endif()
 endforeach()
 
+target_link_libraries(probes_test PRIVATE bpf_side)
+
 # tools/<name>.cpp and tools/<name>/ are programs that the guest tests drive.
 file(GLOB tools CONFIGURE_DEPENDS tools/*)
 foreach(tool IN LISTS tools)

@@ -25,17 +25,13 @@ struct hw_trace_filter {
   __u32 tasks;  // hw_task_choice bits
 };
 
-#define HW_NO_FILTER \
-  { .nodes = ~0ULL, .sizes = ~0ULL, .kinds = (1U << HW_TRACE_KINDS) - 1, .tasks = 0 }
-
 enum { HW_NO_NODE = -1, HW_LATENCY_BUCKETS = 32, HW_MOST_TRACED = 1024 };
 
 // Kept with each task, and gone with it.
 struct hw_traced_task {
   __u64 fault_began_ns;
-  __s32 fault_node;           // of the page that the fault took
-  __u32 followed;             // it descends from the traced command
-  struct hw_refusal no_page;  // why the fault got none, unless its size is 0
+  __s32 fault_node;  // of the page that the fault took
+  __u32 followed;    // it descends from the traced command
 };
 
 struct hw_trace_counts {

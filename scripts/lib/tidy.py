@@ -11,8 +11,8 @@ from .project import BUILD, ROOT
 
 _TIDY = ["clang-tidy-16", "--quiet", f"--config-file={ROOT}/.clang-tidy"]
 _SHALLOW_ANALYSIS = ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow,max-nodes=10000"]
-_BPF_FLAGS = ["-xc", "--target=bpf", "-mcpu=v3", "-O2", "-g", f"-I{ROOT}/include", "-idirafter",
-              f"/usr/include/{sysconfig.get_config_var('MULTIARCH')}"]
+_BPF_FLAGS = ["-xc", "--target=bpf", "-mcpu=v3", "-O2", "-g", f"-I{ROOT}/include",
+              f"-I{ROOT}/bpf", "-idirafter", f"/usr/include/{sysconfig.get_config_var('MULTIARCH')}"]
 
 
 def commands(files: list[Path], scratch: Path) -> dict[str, list[str]]:

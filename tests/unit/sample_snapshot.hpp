@@ -19,6 +19,7 @@ inline Snapshot machine() {
   snapshot.pools = {{kSmall, {{0, 256, 0, 256}, {1, 256, 0, 256}}}, {kLarge, {{0}, {1}}}};
   snapshot.promises.emplace();
   snapshot.counters.emplace();
+  snapshot.coverage = {.allocations = true, .refused_faults = true, .refused_promises = true};
   snapshot.probes = {{"charge", true}, {"fault", true}, {"promise", true}};
   return snapshot;
 }

@@ -109,7 +109,7 @@ Agent::Agent(AgentOptions options, std::function<AgentOptions()> reread)
   enforcer_.emplace(
       options_.enforce, options_.observe.paths, options_.runtime_dir,
       EnforcerContext{&loop_, [this](Instant time) { next_look_.set_no_later_than(time); }});
-  observer_.emplace(options_.observe, Watch::continuous, &loop_, [this] { note_change(); });
+  observer_.emplace(options_.observe, Observation::continuous, &loop_, [this] { note_change(); });
   spdlog::info("hugeward {} is serving {}", version(), fmt::join(urls, " and "));
   look_and_act();
 }
@@ -189,7 +189,7 @@ void Agent::look_and_act() {
   }
   const Snapshot snapshot = observer_->snapshot();
   pacer_.note_snapshot(snapshot.time);
-  enforcement_ = enforcer_->act(snapshot, observer_->probes());
+  enforcement_ = enforcer_->act(snapshot, observer_->kernel());
   record(snapshot);
 }
 

@@ -10,7 +10,7 @@
 namespace hugeward {
 
 NewFailures History::record(const Snapshot& snapshot, const std::vector<Finding>& findings) {
-  traced_ = counts_failures(snapshot);
+  traced_ = snapshot.coverage.all_refusals();
   lost_ = snapshot.counters ? snapshot.counters->events_lost : 0;
   record_findings(findings, snapshot.time);
   record(snapshot.spills, snapshot, spills_);

@@ -12,9 +12,9 @@
 #include "diagnose/explain.hpp"
 #include "loop/event_loop.hpp"
 #include "model/error.hpp"
-#include "observe/tracer.hpp"
 #include "report/json/trace.hpp"
 #include "report/text/trace.hpp"
+#include "trace/session.hpp"
 
 namespace hugeward {
 namespace {
@@ -28,7 +28,7 @@ constexpr std::chrono::seconds kRepeatsInterval{1};
 class TraceLoop {
  public:
   explicit TraceLoop(const TraceOptions& options)
-      : options_(options), tracer_(options.observe, options.filter, options.buffer) {
+      : options_(options), session_(options.observe, options.filter, options.buffer) {
     wait_for_stdout(0);
   }
 
@@ -41,13 +41,13 @@ class TraceLoop {
                stderr);
     print(options_.json ? "" : trace_heading(style_));
     if (!options_.command.empty()) {
-      tracer_.follow([&] { command_.emplace(options_.command, options_.json); });
+      session_.follow([&] { command_.emplace(options_.command, options_.json); });
     }
     print_events_until_end();
-    tracer_.stop();
+    session_.stop();
     while (!reader_gone_ && print_events()) {
     }
-    const TraceSummary summary = tracer_.summary();
+    const TraceSummary summary = session_.summary();
     print(options_.json ? trace_json(summary) : trace_summary_text(summary, style_));
     if (command_ && !command_->ended()) {
       std::fputs("The command, or something that it started, still runs.\n", stderr);
@@ -77,7 +77,7 @@ class TraceLoop {
   }
 
   void print_events_until_end() {
-    EventSource events = loop_.on_readable(tracer_.wake_fd(), [] {});
+    EventSource events = loop_.on_readable(session_.event_fd(), [] {});
     while (!reader_gone_ && Clock::now() < end_) {
       events.enable_once();
       loop_.run_once(std::min<Clock::duration>(end_ - Clock::now(), kRepeatsInterval));
@@ -137,17 +137,17 @@ class TraceLoop {
   }
 
   std::string line_of(const Failure& failure) {
-    const std::string message = explain(failure, tracer_.surroundings(failure));
+    const std::string message = explain(failure, session_.surroundings(failure));
     return options_.json ? trace_json(failure, message) : trace_line(failure, message, style_);
   }
 
   // Returns false if there were none.
   bool print_events() {
     std::string text;
-    for (const TraceEvent& event : tracer_.drain()) {
+    for (const TraceEvent& event : session_.drain()) {
       text += std::visit([this](const auto& each) { return this->line_of(each); }, event);
     }
-    if (const std::int64_t lost = tracer_.events_lost() - lost_shown_; lost > 0) {
+    if (const std::int64_t lost = session_.events_lost() - lost_shown_; lost > 0) {
       text += options_.json ? trace_lost_json(lost) : trace_lost_line(lost, style_);
       lost_shown_ += lost;
     }
@@ -160,7 +160,7 @@ class TraceLoop {
   std::vector<EventSource> signals_ = subscribe_to_signals();
   EventSource stdout_;
   Style style_ = Style::of_stdout();
-  Tracer tracer_;
+  TraceSession session_;
   std::optional<TracedCommand> command_;
   Instant end_;
   std::int64_t lost_shown_ = 0;

@@ -75,10 +75,13 @@ bool can_judge(const FindingKind& kind, const Snapshot& snapshot) {
     return snapshot.promises.has_value();
   }
   if (is(finding_kind("orphaned_pages"))) {
-    return snapshot.probes.contains("files") && snapshot.probes.at("files");
+    return snapshot.coverage.orphans;
   }
-  if (is(finding_kind("fault_stalled"), finding_kind("numa_spill"))) {
-    return snapshot.counters.has_value();
+  if (is(finding_kind("fault_stalled"))) {
+    return snapshot.coverage.refused_faults;
+  }
+  if (is(finding_kind("numa_spill"))) {
+    return snapshot.coverage.allocations;
   }
   if (is(finding_kind("reservation_shortfall"), finding_kind("host_over_reservation"),
          finding_kind("pods_over_allocatable"))) {

@@ -14,22 +14,6 @@ namespace {
 
 constexpr std::size_t kMostNamed = 3;
 
-// Without BPF only the groups' use is known.
-void add_groups(Tally& tally, const Snapshot& snapshot, const Pool& pool, const NodeSet& set,
-                const WorkloadFilter& wanted) {
-  const CgroupLayout& layout = snapshot.layout;
-  for (const auto& [group, cgroup] : {std::pair{Group::pods, layout.pods},
-                                      {Group::system, layout.system},
-                                      {Group::kube, layout.kube},
-                                      {Group::other, "the rest of the host"}}) {
-    for (const NodePool& share : pool.nodes) {
-      if (set.contains(share.node) && (!wanted || wanted({.cgroup = cgroup, .group = group}))) {
-        tally.add(printable(cgroup), share.used[group]);
-      }
-    }
-  }
-}
-
 }  // namespace
 
 std::string pages(Pages count, PageSize size) {
@@ -149,9 +133,6 @@ std::string users(const Snapshot& snapshot, PageSize size, const NodeSet& set,
     if (count > 0) {
       tally.add(use.workload->cgroup == "/" ? "the root cgroup" : use.workload->label(), count);
     }
-  }
-  if (const Pool* pool = snapshot.find(size); pool != nullptr && tally.empty()) {
-    add_groups(tally, snapshot, *pool, set, wanted);
   }
   return tally.text("has");
 }

@@ -113,7 +113,7 @@ void Enforcer::undo_limits() {
   limiter_.reset();
 }
 
-Enforcement Enforcer::act(const Snapshot& snapshot, const Probes* probes) {
+Enforcement Enforcer::act(const Snapshot& snapshot, Kernel* kernel) {
   if (options_.parts.empty()) {
     return enforcement_;
   }
@@ -124,8 +124,8 @@ Enforcement Enforcer::act(const Snapshot& snapshot, const Probes* probes) {
   }
   // Shrinking a pool can make the settings invalid, and the limits must still follow the pool.
   report(valid || !settings_
-             ? act_on_parts(snapshot, probes)
-             : act_on_parts(with_settings(snapshot, settings_->budget, settings_->layout), probes));
+             ? act_on_parts(snapshot, kernel)
+             : act_on_parts(with_settings(snapshot, settings_->budget, settings_->layout), kernel));
   return enforcement_;
 }
 
@@ -133,7 +133,7 @@ bool Enforcer::has_news(const Snapshot& snapshot) const {
   return !options_.parts.empty() && inputs_in(snapshot) != last_inputs_;
 }
 
-ConfigProblems Enforcer::act_on_parts(const Snapshot& snapshot, const Probes* probes) {
+ConfigProblems Enforcer::act_on_parts(const Snapshot& snapshot, Kernel* kernel) {
   if (settings_) {
     settings_->limits = limit_targets(snapshot, options_.strict_limits);
   }
@@ -145,7 +145,7 @@ ConfigProblems Enforcer::act_on_parts(const Snapshot& snapshot, const Probes* pr
         problems = {{"nothing is enforced, because the settings are invalid or unreadable",
                      "see the findings config_invalid and degraded; limits stay as they are"}};
       } else {
-        problems = act_on(part, snapshot, probes, *settings_);
+        problems = act_on(part, snapshot, kernel, *settings_);
       }
     } catch (const Error& error) {
       problems = {
@@ -165,7 +165,7 @@ ConfigProblems Enforcer::act_on_parts(const Snapshot& snapshot, const Probes* pr
   return all;
 }
 
-ConfigProblems Enforcer::act_on(Part part, const Snapshot& snapshot, const Probes* probes,
+ConfigProblems Enforcer::act_on(Part part, const Snapshot& snapshot, Kernel* kernel,
                                 const Settings& settings) {
   if (!options_.dry_run) {
     lock();
@@ -181,7 +181,7 @@ ConfigProblems Enforcer::act_on(Part part, const Snapshot& snapshot, const Probe
     return limiter_->apply(settings.limits);
   }
   if (part == Part::guard) {
-    return guard_.act(settings.budget, settings.layout, probes);
+    return guard_.act(settings.budget, settings.layout, snapshot, kernel);
   }
   if (!hold_) {
     hold_.emplace(HoldSettings{paths_, runtime_dir_, options_.hold_for}, context_, enforcement_);

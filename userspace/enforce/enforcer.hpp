@@ -34,8 +34,8 @@ class Enforcer {
   void set_options(const EnforceOptions& options);
 
   // Moves the machine towards what the snapshot calls for, and returns what is enforced now.
-  // `probes` is null without BPF.
-  Enforcement act(const Snapshot& snapshot, const Probes* probes);
+  // `kernel` is null without BPF.
+  Enforcement act(const Snapshot& snapshot, Kernel* kernel);
 
   // Whether the snapshot differs from the last one given to `act`, in something that matters.
   bool has_news(const Snapshot& snapshot) const;
@@ -56,8 +56,8 @@ class Enforcer {
 
   void lock();
   void undo_limits();
-  ConfigProblems act_on_parts(const Snapshot& snapshot, const Probes* probes);
-  ConfigProblems act_on(Part part, const Snapshot& snapshot, const Probes* probes,
+  ConfigProblems act_on_parts(const Snapshot& snapshot, Kernel* kernel);
+  ConfigProblems act_on(Part part, const Snapshot& snapshot, Kernel* kernel,
                         const Settings& settings);
   void subscribe_to_host(const Snapshot& snapshot, const Settings& settings);
   void on_host_change();

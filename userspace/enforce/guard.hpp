@@ -2,8 +2,8 @@
 
 #include "enforce/action_log.hpp"
 #include "host/cgroupfs.hpp"
-#include "hugeward/guard.h"
-#include "probes/probes.hpp"
+#include "kernel/kernel.hpp"
+#include "model/snapshot.hpp"
 
 namespace hugeward {
 
@@ -13,17 +13,19 @@ class Guard {
   Guard(const Cgroupfs& cgroupfs, Enforcement& enforcement)
       : cgroupfs_(&cgroupfs), enforcement_(&enforcement) {}
 
-  // `probes` is null without BPF.
-  ConfigProblems act(const Budget& budget, const CgroupLayout& layout, const Probes* probes);
+  // `kernel` is null without BPF.
+  ConfigProblems act(const Budget& budget, const CgroupLayout& layout, const Snapshot& snapshot,
+                     Kernel* kernel);
 
  private:
-  void set_cgroups(const CgroupLayout& layout, const Probes& probes);
-  void list_pods(const CgroupLayout& layout, std::uint32_t pods, const Probes& probes) const;
-  void take_refusals(const Probes& probes);
+  void set_cgroups(const CgroupLayout& layout, Kernel& kernel, Instant now);
+  void list_pods(const CgroupLayout& layout, Kernel& kernel) const;
+  void take_refusals(const GuardRefusals& refusals);
 
   const Cgroupfs* cgroupfs_;
   Enforcement* enforcement_;
-  std::uint64_t refusals_seen_ = 0;
+  bool has_adopted_ = false;
+  std::int64_t refusals_seen_ = 0;
   Instant next_sweep_;
 };
 

@@ -24,17 +24,21 @@ bool in_host_pid_namespace() {
   return namespace_of("/proc/self", "pid").value_or(kHostNamespace) == kHostNamespace;
 }
 
-std::vector<Resident> find_residents(const HostPaths& paths, const std::string& kind) {
+std::set<int> list_processes(const std::string& procfs) {
   std::set<int> pids;
-  for (const std::string& name : subdirectories(paths.procfs)) {
+  for (const std::string& name : subdirectories(procfs)) {
     if (const auto pid = parse_integer(name)) {
       pids.insert(static_cast<int>(*pid));
     }
   }
+  return pids;
+}
+
+std::vector<Resident> find_residents(const HostPaths& paths, const std::string& kind) {
   const auto ours = namespace_of("/proc/self", kind);
   std::set<ino_t> seen;
   std::vector<Resident> residents;
-  for (const int pid : pids) {
+  for (const int pid : list_processes(paths.procfs)) {
     std::string directory = paths.procfs + "/" + std::to_string(pid);
     if (const auto id = namespace_of(directory, kind); id && seen.insert(*id).second) {
       residents.push_back({pid, std::move(directory), id == ours});

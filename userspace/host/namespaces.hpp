@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,9 @@ namespace hugeward {
 
 // This matters because the probes report pids as the host's PID namespace sees them.
 bool in_host_pid_namespace();
+
+// Empty, with the reason in errno, if procfs cannot be read.
+std::set<int> list_processes(const std::string& procfs);
 
 // A process through which we can reach its namespace.
 struct Resident {

@@ -67,26 +67,29 @@ Sysfs::Sysfs(HostPaths paths)
 }
 
 void Sysfs::resync() {
-  const auto list = read_file(paths_.sysfs + "/devices/system/node/has_memory");
+  const std::string path = paths_.sysfs + "/devices/system/node/has_memory";
+  const auto list = read_file(path);
+  if (!list && errno != ENOENT) {
+    throw Error("cannot read {}: {}", path, errno_text());
+  }
   const auto numa_nodes = list ? NodeSet::parse(*list) : std::nullopt;
-  const NodeSet nodes = numa_nodes.value_or(NodeSet{0});
-  if (nodes != nodes_) {
-    nodes_ = nodes;
-    open_files(numa_nodes.has_value());
+  if (const NodeSet nodes = numa_nodes.value_or(NodeSet{0}); nodes != nodes_) {
+    open_files(nodes, numa_nodes.has_value());
   }
 }
 
-void Sysfs::open_files(bool numa) {
+// Changes nothing unless every file opens.
+void Sysfs::open_files(const NodeSet& nodes, bool numa) {
   const auto node_directory = [&](NodeId node) {
     return fmt::format("{}/devices/system/node/node{}/", paths_.sysfs, node);
   };
-  pools_.clear();
+  std::vector<PoolFiles> pools;
   for (const PageSize size : sizes_) {
     const std::string machine = paths_.sysfs + "/kernel/mm/hugepages/" + size.sysfs_name() + "/";
     PoolFiles& pool =
-        pools_.emplace_back(PoolFiles{size, open_counter(machine + "resv_hugepages"),
-                                      open_counter(machine + "nr_overcommit_hugepages")});
-    for (const NodeId node : nodes_) {
+        pools.emplace_back(PoolFiles{size, open_counter(machine + "resv_hugepages"),
+                                     open_counter(machine + "nr_overcommit_hugepages")});
+    for (const NodeId node : nodes) {
       const std::string share =
           numa ? node_directory(node) + "hugepages/" + size.sysfs_name() + "/" : machine;
       pool.nodes.push_back({node, open_counter(share + "nr_hugepages"),
@@ -94,11 +97,14 @@ void Sysfs::open_files(bool numa) {
                             open_counter(share + "free_hugepages")});
     }
   }
-  meminfos_.clear();
-  for (const NodeId node : nodes_) {
-    meminfos_.emplace_back(
+  std::vector<std::pair<NodeId, Fd>> meminfos;
+  for (const NodeId node : nodes) {
+    meminfos.emplace_back(
         node, open_counter(numa ? node_directory(node) + "meminfo" : paths_.procfs + "/meminfo"));
   }
+  nodes_ = nodes;
+  pools_ = std::move(pools);
+  meminfos_ = std::move(meminfos);
 }
 
 Pool Sysfs::read_pool(const PoolFiles& files) {

@@ -17,6 +17,7 @@ class Sysfs {
   explicit Sysfs(HostPaths paths);
 
   // Notices nodes that have gained or lost their memory.
+  // If a file cannot be opened, it throws and goes on with the nodes that it had.
   void resync();
 
   const NodeSet& nodes() const { return nodes_; }
@@ -42,7 +43,7 @@ class Sysfs {
     std::vector<NodeFiles> nodes;
   };
 
-  void open_files(bool numa);
+  void open_files(const NodeSet& nodes, bool numa);
   static Pool read_pool(const PoolFiles& files);
 
   HostPaths paths_;

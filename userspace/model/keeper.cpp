@@ -23,27 +23,4 @@ bool any_used_or_promised(const std::vector<Pool>& pools) {
       pools, [](const Pool& pool) { return pool.total_used() + pool.promised > 0; });
 }
 
-void fill_from_keepers(Snapshot& snapshot, const std::vector<Keeper>& keepers) {
-  std::map<std::pair<std::string_view, PageSize>, Use> uses;
-  std::vector<Promise> promises;
-  for (const Keeper& keeper : keepers) {
-    if (!keeper.workload) {
-      continue;
-    }
-    for (const auto& [node, pages] : keeper.used) {
-      uses.try_emplace({keeper.workload->cgroup, keeper.size}, Use{keeper.workload, keeper.size})
-          .first->second.by_node[node] += pages;
-    }
-    if (keeper.promised > 0 && !keeper.processes.empty()) {
-      promises.push_back(
-          {keeper.processes.front(), keeper.cgroup, keeper.workload, keeper.size, keeper.promised});
-    }
-  }
-  snapshot.uses.clear();
-  for (const auto& [key, use] : uses) {
-    snapshot.uses.push_back(use);
-  }
-  snapshot.promises = std::move(promises);
-}
-
 }  // namespace hugeward

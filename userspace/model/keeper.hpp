@@ -47,7 +47,4 @@ struct KeeperList {
 
 bool any_used_or_promised(const std::vector<Pool>& pools);
 
-// Fills in the snapshot's `uses` and `promises`, so that messages can name who has the pages.
-void fill_from_keepers(Snapshot& snapshot, const std::vector<Keeper>& keepers);
-
 }  // namespace hugeward

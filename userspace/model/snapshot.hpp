@@ -71,6 +71,17 @@ struct Counters {
   bool operator==(const Counters&) const = default;
 };
 
+// What the probes can see. Where one of these is false, a count of 0 or an empty list means
+// nothing.
+struct Coverage {
+  bool allocations = false;  // spills and refused calls of fallocate too
+  bool refused_faults = false;
+  bool refused_promises = false;
+  bool orphans = false;
+
+  bool all_refusals() const { return allocations && refused_faults && refused_promises; }
+};
+
 // Everything that is known of the machine at one moment. Every command is a view of it.
 struct Snapshot {
   Instant time;
@@ -93,8 +104,9 @@ struct Snapshot {
   std::vector<Failure> failures;
   std::vector<Spill> spills;
 
-  std::optional<Counters> counters;    // absent if nothing is traced
-  std::map<std::string, bool> probes;  // which are attached
+  std::optional<Counters> counters;  // absent if nothing is traced
+  Coverage coverage;
+  std::map<std::string, bool> probes;  // which are attached; only to be shown
   std::vector<Gap> gaps;
 
   const Pool* find(PageSize size) const;

@@ -31,45 +31,48 @@ std::map<PageSize, Limits> CgroupLimits::read_limits(std::string_view cgroup,
   return by_size;
 }
 
-void CgroupLimits::fill(Snapshot& snapshot, const Watcher& watch) {
+void CgroupLimits::fill(Snapshot& snapshot, const AskForEvents& watch) {
   for (const Pool& pool : snapshot.pools) {
     if (can_give_pages(pool) && std::ranges::count(sizes_with_pool_, pool.size) == 0) {
       sizes_with_pool_.push_back(pool.size);
       search_ = true;
     }
   }
-  if (search_ && !sizes_with_pool_.empty()) {
+  if (std::exchange(search_, false)) {
     search_for_traps();
-    snapshot.cgroups.clear();
+    cgroups_.clear();
+    workloads_changed_ = true;
   }
   for (const std::string& cgroup : std::exchange(changed_, {})) {
     const bool was_trap = traps_.contains(cgroup);
     note_if_trap(cgroup);
-    const bool was_known = snapshot.cgroups.erase(cgroup) > 0;
+    const bool was_known = cgroups_.erase(cgroup) > 0;
     workloads_changed_ = workloads_changed_ || was_known || was_trap != traps_.contains(cgroup);
   }
   if (std::exchange(workloads_changed_, false) || layout_ != snapshot.layout) {
-    layout_ = snapshot.layout;
+    // A former root has charges that would never be read again.
+    if (std::exchange(layout_, snapshot.layout) != snapshot.layout) {
+      cgroups_.clear();
+    }
     choose_cgroups(snapshot, watch);
-  }
-  for (auto& [path, cgroup] : snapshot.cgroups) {
-    cgroup.charges.clear();
   }
   for (const std::string& root : {layout_.pods, layout_.system, layout_.kube}) {
     if (!root.empty()) {
-      read_root(root, snapshot);
+      read_root(root, snapshot.time);
     }
   }
+  snapshot.cgroups = cgroups_;
   read_charges_above_promises(snapshot);
 }
 
 void CgroupLimits::search_for_traps() {
   traps_.clear();
+  if (sizes_with_pool_.empty()) {
+    return;
+  }
   // Below a cgroup without the controller, none has it.
   cgroupfs_.walk("/",
                  [&](const std::string& cgroup) { return cgroup == "/" || note_if_trap(cgroup); });
-  search_ = false;
-  workloads_changed_ = true;
 }
 
 bool CgroupLimits::note_if_trap(const std::string& cgroup) {
@@ -82,13 +85,13 @@ bool CgroupLimits::note_if_trap(const std::string& cgroup) {
   return !limits.empty();
 }
 
-void CgroupLimits::choose_cgroups(Snapshot& snapshot, const Watcher& watch) {
+void CgroupLimits::choose_cgroups(const Snapshot& snapshot, const AskForEvents& watch) {
   Cgroups chosen;
   const auto choose = [&](std::string_view cgroup) {
     for (std::optional path = cgroup; path && path->starts_with('/') && !chosen.contains(*path);
          path = parent_of(*path)) {
-      if (const auto known = snapshot.cgroups.find(*path); known != snapshot.cgroups.end()) {
-        chosen.insert(snapshot.cgroups.extract(known));
+      if (const auto known = cgroups_.find(*path); known != cgroups_.end()) {
+        chosen.insert(cgroups_.extract(known));
       } else if (cgroupfs_.id(*path)) {
         watch(std::string(*path));
         chosen.emplace(*path, Cgroup{.limits = read_limits(*path, sysfs_.sizes())});
@@ -103,16 +106,16 @@ void CgroupLimits::choose_cgroups(Snapshot& snapshot, const Watcher& watch) {
   if (snapshot.promises) {
     std::ranges::for_each(*snapshot.promises, choose, &Promise::cgroup);
   }
-  snapshot.cgroups = std::move(chosen);
+  cgroups_ = std::move(chosen);
 }
 
-// Always read anew: they are few, and enforcement and most findings rest on them.
-void CgroupLimits::read_root(const std::string& path, Snapshot& snapshot) {
+// The groups' roots are always read anew. They are few, and enforcement rests on them.
+void CgroupLimits::read_root(const std::string& path, Instant now) {
   if (!cgroupfs_.id(path)) {
-    snapshot.cgroups.erase(path);
+    cgroups_.erase(path);
     return;
   }
-  Cgroup& root = snapshot.cgroups[path] = {.limits = read_limits(path, sysfs_.sizes())};
+  Cgroup& root = cgroups_[path] = {.limits = read_limits(path, sysfs_.sizes())};
   for (const auto& [size, limits] : root.limits) {
     if (const auto charges = cgroupfs_.charges(path, size)) {
       root.charges[size] = *charges;
@@ -122,8 +125,7 @@ void CgroupLimits::read_root(const std::string& path, Snapshot& snapshot) {
   if (root.memory) {
     // A kill from before the agent started is dated to its start.
     CgroupMemory& last = last_memory_[path];
-    root.memory->last_oom_kill =
-        root.memory->oom_kills > last.oom_kills ? snapshot.time : last.last_oom_kill;
+    root.memory->last_oom_kill = root.memory->oom_kills > last.oom_kills ? now : last.last_oom_kill;
     last = *root.memory;
   }
 }

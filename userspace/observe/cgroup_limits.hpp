@@ -13,13 +13,13 @@
 
 namespace hugeward {
 
-// Keeps a snapshot's `cgroups`. Limits are read once and then only when they are said to have
-// changed, so that a snapshot costs the same however many pods there are.
+// Fills in a snapshot's `cgroups`. A cgroup's limits are read once, and again only after an event
+// for it, so that a snapshot reads no more files with many pods than with few.
 class CgroupLimits {
  public:
   CgroupLimits(const Cgroupfs& cgroupfs, const Sysfs& sysfs);
 
-  using Watcher = std::function<void(const std::string&)>;
+  using AskForEvents = std::function<void(const std::string&)>;
 
   void note_changed(const std::string& cgroup) { changed_.insert(cgroup); }
   void note_workloads_changed() { workloads_changed_ = true; }
@@ -27,7 +27,7 @@ class CgroupLimits {
   void note_anything_may_have_changed() { search_ = true; }
 
   // `watch` is told of each cgroup whose limits are about to be remembered.
-  void fill(Snapshot& snapshot, const Watcher& watch);
+  void fill(Snapshot& snapshot, const AskForEvents& watch);
 
  private:
   std::map<PageSize, Limits> read_limits(std::string_view cgroup,
@@ -35,12 +35,13 @@ class CgroupLimits {
   void search_for_traps();
   // Returns whether the cgroup has limits at all.
   bool note_if_trap(const std::string& cgroup);
-  void choose_cgroups(Snapshot& snapshot, const Watcher& watch);
-  void read_root(const std::string& path, Snapshot& snapshot);
+  void choose_cgroups(const Snapshot& snapshot, const AskForEvents& watch);
+  void read_root(const std::string& path, Instant now);
   void read_charges_above_promises(Snapshot& snapshot) const;
 
   const Cgroupfs& cgroupfs_;
   const Sysfs& sysfs_;
+  Cgroups cgroups_;
   std::set<std::string> changed_;
   std::vector<PageSize> sizes_with_pool_;  // no limit is a trap until there is one
   std::set<std::string> traps_;

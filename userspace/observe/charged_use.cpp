@@ -53,27 +53,39 @@ bool may_hide_another_group(std::string_view cgroup, PageSize size, const Cgroup
 
 }  // namespace
 
-ChargedUse read_charged_use(const Cgroupfs& cgroupfs, ReservationSource& names,
-                            const Snapshot& snapshot) {
-  ChargedUse use;
-  if (!cgroupfs.mounted()) {
-    return use;
+bool ChargedUse::update(HostSources& host, const Snapshot& snapshot, Clock::duration longest) {
+  if (snapshot.time < valid_until_ && snapshot.pools == pools_ && snapshot.layout == layout_) {
+    return false;
   }
+  pools_ = snapshot.pools;
+  layout_ = snapshot.layout;
+  const bool settled = read(host, snapshot) && host.sysfs.read_pools() == snapshot.pools;
+  valid_until_ = snapshot.time + (settled ? longest : Clock::duration::zero());
+  return true;
+}
+
+// Returns whether the counts add up, which they do not while a page is being taken or freed.
+bool ChargedUse::read(HostSources& host, const Snapshot& snapshot) {
+  const Cgroupfs& cgroupfs = host.cgroupfs;
+  table_ = {};
+  if (!cgroupfs.mounted()) {
+    return true;
+  }
+  bool adds_up = true;
   for (const Pool& pool : snapshot.pools) {
-    for (const auto& [cgroup, by_node] : read_own_charges(cgroupfs, pool, use.adds_up)) {
+    for (const auto& [cgroup, by_node] : read_own_charges(cgroupfs, pool, adds_up)) {
       const bool has_any =
           std::ranges::any_of(by_node, [](auto entry) { return entry.second > 0; });
       if (!has_any || may_hide_another_group(cgroup, pool.size, cgroupfs, snapshot.layout)) {
         continue;
       }
-      const auto workload = std::make_shared<const Workload>(names.workload_of(cgroup));
+      const auto workload = std::make_shared<const Workload>(host.reservations.workload_of(cgroup));
       for (const auto& [node, pages] : by_node) {
-        use.table.add(workload, pool.size, node, pages);
+        table_.add(workload, pool.size, node, pages);
       }
     }
   }
-  use.adds_up = use.adds_up && !use.table.exceeds(snapshot.pools);
-  return use;
+  return adds_up && !table_.exceeds(snapshot.pools);
 }
 
 }  // namespace hugeward

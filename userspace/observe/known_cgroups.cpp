@@ -4,27 +4,22 @@
 
 namespace hugeward {
 
-KnownCgroups::KnownCgroups(const Probes& probes, const Cgroupfs& cgroupfs, ReservationSource& names)
-    : mailbox_(probes.map_fd("cgroup_names")),
-      watched_(probes.map_fd("watched_cgroups")),
-      cgroupfs_(cgroupfs),
-      names_(names) {}
+KnownCgroups::KnownCgroups(Kernel& kernel, const Cgroupfs& cgroupfs, ReservationSource& names,
+                           Now now)
+    : kernel_(kernel), cgroupfs_(cgroupfs), names_(names), now_(std::move(now)) {}
 
 KnownCgroups::Entry& KnownCgroups::entry(CgroupId id) {
   if (const auto found = entries_.find(id); found != entries_.end()) {
     return found->second;
   }
-  if (const auto name = mailbox_.find(id); name && name->complete != 0) {
-    mailbox_.erase(id);
-    const std::string path(std::data(name->path),
-                           std::min<std::size_t>(name->length, HW_PATH_SIZE));
-    return add(id, name->inside == 0 ? "/.." + path : path.empty() ? "/" : path);
+  if (auto path = kernel_.take_cgroup_path(id)) {
+    return add(id, std::move(*path));
   }
   search_tree();
   return entries_.contains(id) ? entries_.at(id) : add(id, "");
 }
 
-// For when the mailbox was full. One search serves every id that was missing by then.
+// For when the kernel had no room for a path. One search serves every id that was missing by then.
 void KnownCgroups::search_tree() {
   if (std::exchange(searched_, true)) {
     return;
@@ -36,9 +31,11 @@ void KnownCgroups::search_tree() {
 }
 
 KnownCgroups::Entry& KnownCgroups::add(CgroupId id, std::string path) {
-  Entry& added = entries_[id] = {.path = std::move(path), .first_seen = Clock::now()};
+  Entry& added = entries_[id] = {.path = std::move(path), .first_seen = now_()};
   // Before the check, so that a removal is either seen now or reported later.
-  watched_.set(id, 1);
+  if (!kernel_.watch_cgroup(id)) {
+    unwatched_.insert(id);
+  }
   check(id);
   return added;
 }
@@ -55,7 +52,8 @@ void KnownCgroups::check(CgroupId id) {
   const std::string& path = entry(id).path;
   if (!removed_.contains(id) && (path.empty() || cgroupfs_.id(path) != id)) {
     removed_.insert(id);
-    watched_.erase(id);
+    unwatched_.erase(id);
+    kernel_.unwatch_cgroup(id);
   }
 }
 
@@ -65,12 +63,10 @@ void KnownCgroups::check_all() {
   }
 }
 
-void KnownCgroups::collect_mail() {
-  for (const auto& [id, name] : mailbox_.entries()) {
-    if (name.complete != 0) {
-      entry(id);
-      mailbox_.erase(id);
-    }
+void KnownCgroups::collect_paths() {
+  for (const CgroupId id : kernel_.cgroups_with_paths()) {
+    entry(id);
+    kernel_.take_cgroup_path(id);
   }
 }
 
@@ -117,7 +113,7 @@ void KnownCgroups::forget(CgroupId id) {
   entries_.erase(id);
   removed_.erase(id);
   nameless_.erase(id);
-  mailbox_.erase(id);
+  kernel_.take_cgroup_path(id);
 }
 
 }  // namespace hugeward

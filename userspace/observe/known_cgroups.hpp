@@ -7,19 +7,16 @@
 #include <unordered_map>
 
 #include "host/cgroupfs.hpp"
-#include "hugeward/ledger.h"
+#include "kernel/kernel.hpp"
 #include "kubelet/reservation_source.hpp"
-#include "probes/probes.hpp"
 
 namespace hugeward {
 
-using CgroupId = std::uint32_t;
-
-// The paths and workloads behind the probes' cgroup ids, kept after a cgroup is removed for as
+// The paths and workloads behind the kernel's cgroup ids, kept after a cgroup is removed for as
 // long as anything refers to it.
 class KnownCgroups {
  public:
-  KnownCgroups(const Probes& probes, const Cgroupfs& cgroupfs, ReservationSource& names);
+  KnownCgroups(Kernel& kernel, const Cgroupfs& cgroupfs, ReservationSource& names, Now now);
 
   // Empty, and a workload of group `unknown`, for a cgroup that was gone before it got a name.
   const std::string& path(CgroupId id) { return entry(id).path; }
@@ -30,8 +27,10 @@ class KnownCgroups {
   // Looks whether it still exists.
   void check(CgroupId id);
   void check_all();
-  // Empties the kernel's mailbox of the names that nobody has asked for.
-  void collect_mail();
+  // Whether the kernel has had no room to watch some of them.
+  bool has_unwatched() const { return !unwatched_.empty(); }
+  // Takes the paths that nobody has asked for from the kernel, to make room there.
+  void collect_paths();
   // Lets the next id that has no name cause a search of the whole tree.
   void allow_search() { searched_ = false; }
 
@@ -54,13 +53,14 @@ class KnownCgroups {
   void search_tree();
   bool rename(CgroupId id, Entry& known);
 
-  BpfMap<CgroupId, hw_cgroup_name> mailbox_;
-  BpfMap<CgroupId, std::uint32_t> watched_;
+  Kernel& kernel_;
   const Cgroupfs& cgroupfs_;
   ReservationSource& names_;
+  Now now_;
   std::unordered_map<CgroupId, Entry> entries_;
   std::set<CgroupId> removed_;
   std::set<CgroupId> nameless_;
+  std::set<CgroupId> unwatched_;
   bool searched_ = false;
 };
 

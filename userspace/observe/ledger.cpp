@@ -2,19 +2,14 @@
 
 #include <utility>
 
-#include "hugeward/events.h"
-
 namespace hugeward {
 
-Ledger::Ledger(const Probes& probes, KnownCgroups& cgroups, Counters& counters)
-    : account_table_(probes.accounts()),
-      tally_map_(probes.map_fd("tallies")),
-      cgroups_(cgroups),
-      counters_(counters) {}
+Ledger::Ledger(Kernel& kernel, KnownCgroups& cgroups, Counters& counters)
+    : kernel_(kernel), cgroups_(cgroups), counters_(counters) {}
 
 std::set<CgroupId> Ledger::read_accounts() {
   std::set<CgroupId> active;
-  for (const auto& [index, now] : account_table_.read()) {
+  for (const auto& [index, now] : kernel_.accounts()) {
     const Account before = std::exchange(accounts_[index], now);
     if (now.used != before.used || now.taken != before.taken) {
       active.insert(now.cgroup);
@@ -26,13 +21,14 @@ std::set<CgroupId> Ledger::read_accounts() {
 }
 
 void Ledger::read_tallies() {
-  for (const auto& [key, now] : tally_map_.entries()) {
-    const auto added = static_cast<std::int64_t>(now - std::exchange(tallies_[key], now));
-    const PageSize size = size_of_base_pages(key.size);
-    if (key.what == HW_TALLY_SPILL) {
-      counters_.spills[{size, key.node}] += added;
-    } else if (const Group group = cgroups_.workload(key.cgroup)->group; group != Group::held) {
-      counters_.failures[{size, group, static_cast<Cause>(key.what)}] += added;
+  const Tallies now = kernel_.tallies();
+  for (const auto& [key, count] : now.spills) {
+    counters_.spills[key] += count - std::exchange(tallies_.spills[key], count);
+  }
+  for (const auto& [key, count] : now.refusals) {
+    const std::int64_t added = count - std::exchange(tallies_.refusals[key], count);
+    if (const Group group = cgroups_.workload(key.cgroup)->group; group != Group::held) {
+      counters_.failures[{key.size, group, key.cause}] += added;
     }
   }
 }
@@ -52,9 +48,9 @@ void Ledger::add_used_pages(UseTable& table, const CgroupLayout& layout) const {
 }
 
 void Ledger::list_refused_workloads(UseTable& table) const {
-  for (const auto& [key, count] : tallies_) {
-    if (key.what != HW_TALLY_SPILL && !cgroups_.removed().contains(key.cgroup)) {
-      table.list(cgroups_.workload(key.cgroup), size_of_base_pages(key.size));
+  for (const auto& [key, count] : tallies_.refusals) {
+    if (!cgroups_.removed().contains(key.cgroup)) {
+      table.list(cgroups_.workload(key.cgroup), key.size);
     }
   }
 }
@@ -67,16 +63,16 @@ std::set<CgroupId> Ledger::close(const std::set<CgroupId>& removed) {
   std::erase_if(accounts_, [&](const auto& entry) {
     const auto& [index, account] = entry;
     const bool over = removed.contains(account.cgroup) || removed.contains(account.promiser);
-    if (over && account.used == 0 && account_table_.close(index, account)) {
+    if (over && account.used == 0 && kernel_.close_account(index, account)) {
       return true;
     }
     unused.erase(account.cgroup);
     unused.erase(account.promiser);
     return false;
   });
-  std::erase_if(tallies_, [&](const auto& entry) {
+  std::erase_if(tallies_.refusals, [&](const auto& entry) {
     if (unused.contains(entry.first.cgroup)) {
-      tally_map_.erase(entry.first);
+      kernel_.drop_tally(entry.first);
       return true;
     }
     return false;

@@ -3,19 +3,20 @@
 #include <algorithm>
 
 #include "loop/event_loop.hpp"
+#include "model/error.hpp"
 #include "observe/charged_use.hpp"
-#include "observe/orphan_watch.hpp"
-#include "observe/tracing.hpp"
+#include "observe/kernel_view.hpp"
 
 namespace hugeward {
 namespace {
 
+// A resync reads everything again that can change without an event.
 constexpr std::chrono::seconds kResyncInterval{30};
-// A look this often stands in for events that do not exist.
+// Where there are no events at all, a look this often takes their place.
 constexpr std::chrono::seconds kPollInterval{5};
 
-Gap gap_without_bpf(const Error& error) {
-  return {"BPF", error.what(),
+Gap gap_without_bpf(const std::string& cause) {
+  return {"BPF", cause,
           "failures, spills, who has been promised pages, and the use of cgroups without the "
           "hugetlb controller",
           "run hugeward as root, or with CAP_BPF and CAP_PERFMON, on Linux 6.1 or later with BTF"};
@@ -23,185 +24,188 @@ Gap gap_without_bpf(const Error& error) {
 
 }  // namespace
 
-struct Observer::Sources {
-  Sources(ObserveOptions observe_options, Watch how, EventLoop* event_loop,
-          std::function<void()> handler)
-      : options(std::move(observe_options)),
-        watch(how),
-        loop(event_loop),
-        on_change(std::move(handler)),
-        host(options, loop, on_change) {
-    start_tracing();
+class Observer::State {
+ public:
+  State(const ObserveOptions& options, Observation observation, EventLoop* loop,
+        std::function<void()> on_change, ObserverInputs inputs)
+      : options_(options),
+        continuous_(observation == Observation::continuous),
+        loop_(loop),
+        on_change_(std::move(on_change)),
+        inputs_(std::move(inputs)),
+        host_(options, loop, on_change_),
+        memory_(host_, options),
+        next_resync_(inputs_.now() + kResyncInterval) {
+    load_kernel();
   }
 
-  void start_tracing() {
-    ring = {};
-    tracing.reset();
-    no_bpf.reset();
-    if (host.sysfs.sizes().empty()) {
+  Snapshot snapshot() {
+    const Instant now = inputs_.now();
+    const bool resyncing = now >= next_resync_;
+    if (resyncing) {
+      resync();
+      next_resync_ = now + kResyncInterval;
+    }
+    Snapshot snapshot = host_.read(now);
+    fill_use(snapshot, resyncing);
+    memory_.short_requests.fill(snapshot.pools);
+    memory_.limits.fill(snapshot, [&](const std::string& cgroup) {
+      if (view_) {
+        view_->watch_cgroup(cgroup);
+      }
+    });
+    // A page that was touched before its cgroup's charge was read must not count as promised too.
+    for (Pool& pool : snapshot.pools) {
+      if (pool.promised > 0) {
+        pool.promised = std::min(pool.promised, host_.sysfs.read_promised(pool.size));
+      }
+    }
+    memory_.incidents.expire(now);
+    snapshot.failures = memory_.incidents.failures();
+    snapshot.spills = memory_.incidents.spills();
+    snapshot.probes = loaded_.probes;
+    snapshot.gaps.insert(snapshot.gaps.end(), loaded_.gaps.begin(), loaded_.gaps.end());
+    if (!nodes_failure_.empty()) {
+      snapshot.gaps.push_back(
+          {"the list of NUMA nodes", nodes_failure_, "NUMA nodes that have just been added",
+           "hugeward tries again every 30 s; see whether it is short of file descriptors"});
+    }
+    if (kernel_events_) {
+      kernel_events_.enable_once();
+    }
+    last_snapshot_ = now;
+    return snapshot;
+  }
+
+  Instant next_due() const {
+    // A stalled fault ends without an event: its repeats just stop.
+    const bool stalled =
+        std::ranges::any_of(memory_.incidents.failures(), [&](const Failure& failure) {
+          return failure.retried && failure.last + 2 * kPollInterval > last_snapshot_;
+        });
+    const Instant due = view_ ? std::min(next_resync_, view_->next_due()) : next_resync_;
+    return counts_pages() && !stalled ? due : std::min(due, last_snapshot_ + kPollInterval);
+  }
+
+  void set_reservations(const ReservationOptions& reservations) {
+    host_.reservations.set_options(reservations);
+  }
+
+  void set_guard(bool guard) {
+    if (std::exchange(options_.guard, guard) != guard) {
+      load_kernel();
+    }
+  }
+
+  Kernel* kernel() const { return loaded_.kernel.get(); }
+
+ private:
+  bool counts_pages() const { return view_ && view_->counts_pages(); }
+
+  Purpose purpose() const {
+    if (options_.guard) {
+      return Purpose::guard;
+    }
+    return continuous_ ? Purpose::watch : Purpose::look;
+  }
+
+  void load_kernel() {
+    kernel_events_ = {};
+    view_.reset();
+    loaded_ = {};
+    // Nothing has told of changes meanwhile, and the new programs watch no cgroup yet.
+    memory_.limits.note_anything_may_have_changed();
+    uses_.reset();
+    probed_nodes_ = host_.sysfs.nodes();
+    if (host_.sysfs.sizes().empty()) {
       return;
     }
-    try {
-      tracing.emplace(host, options, watch);
-      if (loop != nullptr) {
-        ring = loop->on_readable(tracing->wake_fd(), on_change);
-        ring.enable_once();
-      }
-    } catch (const Error& error) {
-      no_bpf = gap_without_bpf(error);
+    loaded_ = inputs_.load_kernel({purpose(), options_.paths.procfs, options_.disabled_probes},
+                                  host_.sysfs, host_.cgroupfs);
+    if (!loaded_.kernel) {
+      loaded_.gaps.push_back(gap_without_bpf(loaded_.failure));
+      return;
+    }
+    has_had_bpf_ = true;
+    view_.emplace(*loaded_.kernel, host_, memory_, inputs_.now, continuous_);
+    if (loop_ != nullptr) {
+      kernel_events_ = loop_->on_readable(loaded_.kernel->event_fd(), on_change_);
+      kernel_events_.enable_once();
     }
   }
 
   void resync() {
-    const NodeSet nodes = host.sysfs.nodes();
-    host.sysfs.resync();
-    host.reservations.resync();
-    // The probes are built for one set of nodes.
-    if (host.sysfs.nodes() != nodes) {
-      start_tracing();
+    try {
+      host_.sysfs.resync();
+      nodes_failure_.clear();
+    } catch (const Error& error) {
+      nodes_failure_ = error.what();
     }
-    if (!tracing) {
-      host.limits.note_anything_may_have_changed();
+    host_.reservations.resync();
+    // The probes are built for one set of NUMA nodes.
+    if (host_.sysfs.nodes() != probed_nodes_ || (has_had_bpf_ && !view_)) {
+      load_kernel();
     }
-    next_resync = snapshot.time + kResyncInterval;
-  }
-
-  bool watches_orphans() const { return tracing && tracing->probes().has("files"); }
-  bool traces_pages() const { return tracing && tracing->counts_pages(); }
-
-  // Changes nothing and returns false if the pools are as they were a moment ago. They can be the
-  // same with other pages in use, and pages can move while the cgroups are read.
-  bool read_charged_use_if_changed() {
-    if (snapshot.time < charged_until && snapshot.pools == charged_pools &&
-        snapshot.layout == charged_layout) {
-      return false;
-    }
-    charged_pools = snapshot.pools;
-    charged_layout = snapshot.layout;
-    charged_use = read_charged_use(host.cgroupfs, host.reservations, snapshot);
-    const bool settled = charged_use.adds_up && host.sysfs.read_pools() == snapshot.pools;
-    charged_until = snapshot.time + (settled ? kPollInterval : Clock::duration::zero());
-    return true;
-  }
-
-  void fill_use(bool resyncing) {
-    bool changed = tracing && tracing->fill(snapshot, resyncing);
-    if (!traces_pages()) {
-      changed = read_charged_use_if_changed() || changed;
-    }
-    const UseTable& use = traces_pages() ? tracing->use() : charged_use.table;
-    use.fill_groups(snapshot.pools);
-    if (changed) {
-      snapshot.uses = use.uses();
-      host.limits.note_workloads_changed();
-    }
-  }
-
-  void describe_sources() {
-    if (tracing) {
-      tracing->describe_probes(snapshot);
-    } else if (no_bpf) {
-      snapshot.gaps.push_back(*no_bpf);
-      for (const Probe& probe : probe_table()) {
-        if (probe.role == Role::look || probe.role == Role::watch || probe.name == "files") {
-          snapshot.probes.emplace(probe.name, false);
-        }
+    if (!view_ || !loaded_.gaps.empty()) {
+      memory_.limits.note_anything_may_have_changed();
+      if (view_) {
+        view_->note_events_missed();
       }
     }
-    if (!host.cgroupfs.mounted()) {
-      snapshot.gaps.push_back({"cgroupfs", "it is not mounted at " + host.cgroupfs.directory("/"),
-                               "limits", "mount the host's /sys, and name it with --path.sysfs"});
-    }
   }
 
-  ObserveOptions options;
-  Watch watch;
-  EventLoop* loop;
-  std::function<void()> on_change;
-  HostSources host;
-  std::optional<Tracing> tracing;
-  EventSource ring;
-  std::optional<Gap> no_bpf;
-  OrphanWatch orphans{options.paths, options.orphan_age};
-  ChargedUse charged_use;
-  std::vector<Pool> charged_pools;
-  CgroupLayout charged_layout;
-  Instant charged_until;
-  Snapshot snapshot;
-  Instant next_resync = Clock::now() + kResyncInterval;
+  void fill_use(Snapshot& snapshot, bool resyncing) {
+    bool changed = view_ && view_->fill(snapshot, resyncing);
+    if (!counts_pages()) {
+      changed = charged_use_.update(host_, snapshot, kPollInterval) || changed;
+    }
+    const UseTable& use = counts_pages() ? view_->use() : charged_use_.table();
+    use.fill_groups(snapshot.pools);
+    if (changed || !uses_) {
+      uses_ = use.uses();
+      memory_.limits.note_workloads_changed();
+    }
+    snapshot.uses = *uses_;
+  }
+
+  ObserveOptions options_;
+  bool continuous_;
+  EventLoop* loop_;
+  std::function<void()> on_change_;
+  ObserverInputs inputs_;
+  HostSources host_;
+  ObserverMemory memory_;
+  ChargedUse charged_use_;
+  std::optional<std::vector<Use>> uses_;
+
+  LoadedKernel loaded_;
+  std::optional<KernelView> view_;
+  EventSource kernel_events_;
+  NodeSet probed_nodes_;
+  std::string nodes_failure_;
+  bool has_had_bpf_ = false;
+
+  Instant last_snapshot_;
+  Instant next_resync_;
 };
 
-Observer::Observer(const ObserveOptions& options, Watch watch, EventLoop* loop,
-                   std::function<void()> on_change)
-    : sources_(std::make_unique<Sources>(options, watch, loop, std::move(on_change))) {}
+Observer::Observer(const ObserveOptions& options, Observation observation, EventLoop* loop,
+                   std::function<void()> on_change, ObserverInputs inputs)
+    : state_(std::make_unique<State>(options, observation, loop, std::move(on_change),
+                                     std::move(inputs))) {}
 
 Observer::~Observer() = default;
 
-const Snapshot& Observer::snapshot() {
-  Sources& sources = *sources_;
-  HostSources& host = sources.host;
-  Snapshot& snapshot = sources.snapshot;
-  snapshot.time = Clock::now();
-  const bool resyncing = snapshot.time >= sources.next_resync;
-  if (resyncing) {
-    sources.resync();
-  }
-  snapshot.gaps.clear();
-  snapshot.nodes = host.sysfs.read_memory();
-  snapshot.memory_pressure_seconds = host.sysfs.read_memory_pressure();
-  snapshot.pools = host.sysfs.read_pools();
-  host.reservations.fill(snapshot);
-  sources.fill_use(resyncing);
-  if (sources.watches_orphans()) {
-    sources.orphans.fill(sources.tracing->probes(), sources.tracing->cgroups(), snapshot,
-                         resyncing);
-  }
-  host.short_requests.fill(snapshot.pools);
-  host.limits.fill(snapshot, [&](const std::string& cgroup) {
-    if (sources.tracing) {
-      sources.tracing->cgroups().watch(cgroup);
-    }
-  });
-  // A page that was touched before its cgroup's charge was read must not count as promised too.
-  for (Pool& pool : snapshot.pools) {
-    if (pool.promised > 0) {
-      pool.promised = std::min(pool.promised, host.sysfs.read_promised(pool.size));
-    }
-  }
-  if (sources.tracing && sources.watch == Watch::continuous) {
-    snapshot.counters = host.counters;
-  }
-  sources.describe_sources();
-  if (sources.ring) {
-    sources.ring.enable_once();
-  }
-  return snapshot;
-}
+Snapshot Observer::snapshot() { return state_->snapshot(); }
 
-Instant Observer::next_due() const {
-  const Snapshot& last = sources_->snapshot;
-  // A stalled fault ends without an event: its repeats just stop.
-  const bool stalled = std::ranges::any_of(last.failures, [&](const Failure& failure) {
-    return failure.retried && failure.last + 2 * kPollInterval > last.time;
-  });
-  const Instant due = sources_->watches_orphans()
-                          ? std::min(sources_->next_resync, sources_->orphans.next_due())
-                          : sources_->next_resync;
-  return sources_->traces_pages() && !stalled ? due : std::min(due, last.time + kPollInterval);
-}
+Instant Observer::next_due() const { return state_->next_due(); }
 
 void Observer::set_reservations(const ReservationOptions& reservations) {
-  sources_->host.reservations.set_options(reservations);
+  state_->set_reservations(reservations);
 }
 
-void Observer::set_guard(bool guard) {
-  if (std::exchange(sources_->options.guard, guard) != guard) {
-    sources_->start_tracing();
-  }
-}
+void Observer::set_guard(bool guard) { state_->set_guard(guard); }
 
-const Probes* Observer::probes() const {
-  return sources_->tracing ? &sources_->tracing->probes() : nullptr;
-}
+Kernel* Observer::kernel() { return state_->kernel(); }
 
 }  // namespace hugeward

@@ -9,18 +9,16 @@
 namespace hugeward {
 namespace {
 
-std::uint64_t less_or_zero(std::uint64_t amount, std::uint64_t less) {
-  return amount - std::min(amount, less);
-}
+Pages less_or_zero(Pages amount, Pages less) { return amount - std::min(amount, less); }
 
 // The ranges of one file that are spoken for.
 class Ranges {
  public:
   // Returns how many of these pages were already.
-  std::uint64_t add(std::uint64_t from, std::uint64_t to) {
-    const std::uint64_t first = from;
-    const std::uint64_t end = to;
-    std::uint64_t overlap = 0;
+  Pages add(Pages from, Pages to) {
+    const Pages first = from;
+    const Pages end = to;
+    Pages overlap = 0;
     for (auto range = by_end_.lower_bound(first); range != by_end_.end() && range->second <= end;
          range = by_end_.erase(range)) {
       overlap += std::min(range->first, end) - std::max(range->second, first);
@@ -32,66 +30,65 @@ class Ranges {
   }
 
  private:
-  std::map<std::uint64_t, std::uint64_t> by_end_;
+  std::map<Pages, Pages> by_end_;
 };
 
 // Calls `visit` with each run of neighbours that have the same key.
 template <typename Key, typename Visit>
-void for_each_run(std::span<hw_mapping> mappings, Key key, Visit visit) {
+void for_each_run(std::span<Mapping> mappings, Key key, Visit visit) {
   while (!mappings.empty()) {
     const auto end = std::ranges::find_if(
-        mappings, [&](const hw_mapping& next) { return key(next) != key(mappings.front()); });
+        mappings, [&](const Mapping& next) { return key(next) != key(mappings.front()); });
     visit(std::span(mappings.begin(), end));
     mappings = {end, mappings.end()};
   }
 }
 
-auto file_of(const hw_mapping& mapping) { return std::pair(mapping.shared, mapping.inode); }
-auto pid_of(const hw_mapping& mapping) { return mapping.pid; }
-auto policy_of(const hw_mapping& mapping) { return mapping.placement.policy; }
+auto file_of(const Mapping& mapping) { return std::pair(mapping.shared, mapping.file); }
+auto pid_of(const Mapping& mapping) { return mapping.process.pid; }
+auto policy_of(const Mapping& mapping) { return mapping.nodes.policy; }
 
 // Sorts them by file, and within one by who comes first. Lowers `covered` to what is new.
-void settle_overlaps(std::vector<hw_mapping>& mappings) {
-  std::erase_if(mappings, [](const hw_mapping& mapping) { return mapping.promised == 0; });
-  std::ranges::sort(mappings, {}, [](const hw_mapping& mapping) {
-    return std::tuple(file_of(mapping), -mapping.opener, mapping.pid, policy_of(mapping));
+void settle_overlaps(std::vector<Mapping>& mappings) {
+  std::erase_if(mappings, [](const Mapping& mapping) { return mapping.promised == 0; });
+  std::ranges::sort(mappings, {}, [](const Mapping& mapping) {
+    return std::tuple(file_of(mapping), !mapping.opener, mapping.process.pid, policy_of(mapping));
   });
-  for_each_run(mappings, file_of, [](std::span<hw_mapping> file) {
+  for_each_run(mappings, file_of, [](std::span<Mapping> file) {
     Ranges ranges;
-    for (hw_mapping& mapping : file) {
+    for (Mapping& mapping : file) {
       mapping.covered =
           less_or_zero(mapping.covered, ranges.add(mapping.first, mapping.first + mapping.pages));
     }
   });
-  std::erase_if(mappings, [](const hw_mapping& mapping) {
-    return mapping.shared != 0 && mapping.covered == 0;
-  });
+  std::erase_if(mappings,
+                [](const Mapping& mapping) { return mapping.shared && mapping.covered == 0; });
 }
 
 // The mappings were listed at different moments, so it goes by the latest counts.
-void share_out_file(std::span<hw_mapping> file, std::vector<hw_mapping>& shares) {
-  const auto used = std::ranges::max(file, {}, &hw_mapping::file_used).file_used;
-  auto left = std::ranges::min(file, {}, &hw_mapping::promised).promised;
-  const auto give = [&](hw_mapping to, std::uint64_t pages) {
-    to.promised = std::min<std::uint64_t>(pages, left);
+void share_out_file(std::span<Mapping> file, std::vector<Mapping>& shares) {
+  const auto used = std::ranges::max(file, {}, &Mapping::file_used).file_used;
+  auto left = std::ranges::min(file, {}, &Mapping::promised).promised;
+  const auto give = [&](Mapping to, Pages pages) {
+    to.promised = std::min(pages, left);
     left -= to.promised;
     if (to.promised > 0) {
       shares.push_back(to);
     }
   };
-  for_each_run(file, pid_of, [&](std::span<hw_mapping> process) {
-    hw_mapping anywhere = process.front();
-    std::uint64_t covered = 0;
-    std::uint64_t given = 0;
-    for_each_run(process, policy_of, [&](std::span<hw_mapping> alike) {
-      const std::uint64_t before = covered;
-      for (const hw_mapping& mapping : alike) {
+  for_each_run(file, pid_of, [&](std::span<Mapping> process) {
+    Mapping anywhere = process.front();
+    Pages covered = 0;
+    Pages given = 0;
+    for_each_run(process, policy_of, [&](std::span<Mapping> alike) {
+      const Pages before = covered;
+      for (const Mapping& mapping : alike) {
         covered += mapping.covered;
       }
-      const std::uint64_t share = less_or_zero(covered - before, used);
+      const Pages share = less_or_zero(covered - before, used);
       give(alike.front(), share);
       given += share;
-      anywhere.placement.policy |= policy_of(alike.front());
+      anywhere.nodes.policy |= policy_of(alike.front());
     });
     give(anywhere, less_or_zero(covered, used + given));
   });
@@ -99,23 +96,23 @@ void share_out_file(std::span<hw_mapping> file, std::vector<hw_mapping>& shares)
 
 }  // namespace
 
-std::vector<hw_mapping> mappings_that_matter(std::vector<hw_mapping> mappings) {
-  std::map<std::uint64_t, std::uint64_t> covered;
-  for (const hw_mapping& mapping : mappings) {
-    covered[mapping.address] = mapping.covered;
+std::vector<Mapping> mappings_that_matter(std::vector<Mapping> mappings) {
+  std::map<ObjectId, Pages> covered;
+  for (const Mapping& mapping : mappings) {
+    covered[mapping.id] = mapping.covered;
   }
   settle_overlaps(mappings);
-  for (hw_mapping& mapping : mappings) {
-    mapping.covered = covered[mapping.address];
+  for (Mapping& mapping : mappings) {
+    mapping.covered = covered[mapping.id];
   }
   return mappings;
 }
 
-std::vector<hw_mapping> share_out_promises(std::vector<hw_mapping> mappings) {
+std::vector<Mapping> share_out_promises(std::vector<Mapping> mappings) {
   settle_overlaps(mappings);
-  std::vector<hw_mapping> shares;
-  for_each_run(mappings, file_of, [&](std::span<hw_mapping> file) {
-    if (file.front().shared != 0) {
+  std::vector<Mapping> shares;
+  for_each_run(mappings, file_of, [&](std::span<Mapping> file) {
+    if (file.front().shared) {
       share_out_file(file, shares);
     } else {
       shares.insert(shares.end(), file.begin(), file.end());

@@ -2,19 +2,19 @@
 
 #include <vector>
 
-#include "hugeward/mappings.h"
+#include "kernel/mappings.hpp"
 
 namespace hugeward {
 
-// Each promised page once, with the mapping through which it will be touched.
+// Lists each promised page once, with the mapping through which it will be touched.
 //
-// Of the processes that map the same part of a shared file, that is the one that opened it. The
-// kernel does not say which of a file's pages are the untouched ones, so a mapping gets only those
-// that must lie within it. What is left of a process's share may be met wherever any of its
-// mappings allows, and what is left of the file's goes to nobody.
-std::vector<hw_mapping> share_out_promises(std::vector<hw_mapping> mappings);
+// If several processes map the same part of a shared file, the one that opened the file stands for
+// all. The kernel does not say which of a file's pages are untouched, so a mapping gets only the
+// pages that must lie within it. The rest of a process's share may be placed wherever any of its
+// mappings allows. The rest of the file's promise goes to nobody.
+std::vector<Mapping> share_out_promises(std::vector<Mapping> mappings);
 
 // Leaves out those without a promise, and those that another mapping of the file stands for.
-std::vector<hw_mapping> mappings_that_matter(std::vector<hw_mapping> mappings);
+std::vector<Mapping> mappings_that_matter(std::vector<Mapping> mappings);
 
 }  // namespace hugeward

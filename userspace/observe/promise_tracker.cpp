@@ -4,42 +4,41 @@
 #include <tuple>
 #include <utility>
 
+#include "model/error.hpp"
 #include "observe/promise_shares.hpp"
-#include "probes/incidents.hpp"
-#include "probes/iterator.hpp"
 
 namespace hugeward {
 namespace {
 
-bool is_shared_mapping(const hw_mapping& mapping) { return mapping.shared != 0; }
+constexpr std::chrono::seconds kListingRetry{1};
+constexpr std::chrono::seconds kPatienceForOneLook{1};
+// Filling a large mapping can keep the lock for a while, and that is no fault.
+constexpr std::chrono::minutes kLongestBusy{1};
 
-auto identity_of(const hw_mapping& mapping) {
-  return std::tuple(mapping.address, mapping.number, mapping.first, mapping.pages);
+auto identity_of(const Mapping& mapping) {
+  return std::tuple(mapping.id, mapping.file_number, mapping.first, mapping.pages);
 }
 
 }  // namespace
 
-PromiseTracker::PromiseTracker(const Probes& probes, const Sysfs& sysfs, KnownCgroups& cgroups)
-    : probes_(probes), sysfs_(sysfs), cgroups_(cgroups), mappers_(probes.map_fd("mappers")) {}
+PromiseTracker::PromiseTracker(Kernel& kernel, const Sysfs& sysfs, KnownCgroups& cgroups, Now now,
+                               bool continuous)
+    : kernel_(kernel),
+      sysfs_(sysfs),
+      cgroups_(cgroups),
+      now_(std::move(now)),
+      continuous_(continuous) {}
 
-void PromiseTracker::note_changed_mappers() {
-  for (const auto& [pid, changed] : mappers_.entries()) {
-    if (changed != 0) {
-      mappers_.set(pid, 0);
-      suspects_.insert(static_cast<int>(pid));
-    }
-  }
-}
+void PromiseTracker::note_changed_mappers() { suspects_.merge(kernel_.take_changed_mappers()); }
 
 void PromiseTracker::note_active_cgroups(const std::set<CgroupId>& active) {
   if (active.empty()) {
     return;
   }
-  // Unmapping a shared file changes no counter, which matters once its nodes are running low.
-  const auto may_be_stale = [&](const hw_mapping& mapping) {
+  // Unmapping a shared file changes no counter, and matters once its NUMA nodes are running low.
+  const auto may_be_stale = [&](const Mapping& mapping) {
     return active.contains(mapping.cgroup) ||
-           (is_shared_mapping(mapping) &&
-            to_placement(mapping.placement, sysfs_.nodes()).confined());
+           (mapping.shared && mapping.nodes.placement(sysfs_.nodes()).confined());
   };
   for (const auto& [pid, mappings] : by_pid_) {
     if (std::ranges::any_of(mappings, may_be_stale)) {
@@ -54,14 +53,32 @@ void PromiseTracker::note_resync() {
 }
 
 bool PromiseTracker::update(std::vector<Pool>& pools) {
+  last_update_ = now_();
   std::set<int> suspects = std::exchange(suspects_, {});
+  for (const auto& [pid, since] : busy_since_) {
+    suspects.insert(pid);
+  }
+  const bool had_failed = !std::exchange(failure_, {}).empty();
   too_new_.clear();
   if (std::ranges::all_of(pools, [](const Pool& pool) { return pool.promised == 0; })) {
     return forget_all(std::move(suspects));
   }
-  if (suspects.empty() && !may_list_everybody_ && unexplained(pools) == unexplained_) {
+  if (suspects.empty() && !had_failed && !may_list_everybody_ &&
+      unexplained(pools) == unexplained_) {
     return false;
   }
+  try {
+    reconcile(suspects, pools);
+  } catch (const Error& error) {
+    failure_ = error.what();
+    suspects_ = holders();
+    suspects_.merge(suspects);
+    unexplained_ = read_unexplained(pools);
+  }
+  return true;
+}
+
+void PromiseTracker::reconcile(const std::set<int>& suspects, std::vector<Pool>& pools) {
   list_again(suspects);
   BySize rest = read_unexplained(pools);
   if (rest != unexplained_) {
@@ -78,12 +95,11 @@ bool PromiseTracker::update(std::vector<Pool>& pools) {
   };
   if (!std::ranges::any_of(rest, is_new)) {
     may_list_everybody_ = false;
-  } else if (may_list_everybody_ && Clock::now() >= next_full_list_) {
+  } else if (may_list_everybody_ && now_() >= next_full_list_) {
     list_everybody();
     beyond_reach_ = rest = read_unexplained(pools);
   }
   unexplained_ = rest;
-  return true;
 }
 
 bool PromiseTracker::forget_all(std::set<int> suspects) {
@@ -93,16 +109,29 @@ bool PromiseTracker::forget_all(std::set<int> suspects) {
     keep(pid, {});
   }
   known_ = unexplained_ = beyond_reach_ = {};
+  busy_since_.clear();
   may_list_everybody_ = false;
   return had_any;
 }
 
-void PromiseTracker::list_again(const std::set<int>& pids) {
+MappingLists PromiseTracker::list(const std::set<int>& pids) {
+  MappingLists lists =
+      kernel_.list_mappings(pids, continuous_ ? Clock::duration::zero() : kPatienceForOneLook);
   for (const int pid : pids) {
-    const auto mappings = iterate<hw_mapping>(probes_, "mappings", pid);
+    if (lists.busy.contains(pid)) {
+      busy_since_.try_emplace(pid, now_());
+    } else {
+      busy_since_.erase(pid);
+    }
+  }
+  return lists;
+}
+
+void PromiseTracker::list_again(const std::set<int>& pids) {
+  for (const auto& [pid, mappings] : list(pids).by_pid) {
     // A daemon maps, forks and exits, and its child has the shared promise from then on.
     if (mappings.empty() &&
-        (!by_pid_.contains(pid) || std::ranges::any_of(by_pid_.at(pid), is_shared_mapping))) {
+        (!by_pid_.contains(pid) || std::ranges::any_of(by_pid_.at(pid), &Mapping::shared))) {
       may_list_everybody_ = true;
     }
     keep(pid, mappings);
@@ -110,46 +139,49 @@ void PromiseTracker::list_again(const std::set<int>& pids) {
 }
 
 void PromiseTracker::list_everybody() {
-  const Instant start = Clock::now();
-  std::map<int, std::vector<hw_mapping>> found;
-  for (const int pid : holders()) {
-    found[pid];
+  const Instant start = now_();
+  std::set<int> pids = kernel_.processes();
+  pids.merge(holders());
+  std::map<int, std::vector<Mapping>> found;
+  std::vector<Mapping> all;
+  for (auto& [pid, mappings] : list(pids).by_pid) {
+    if (by_pid_.contains(pid)) {
+      found[pid];
+    }
+    std::ranges::move(mappings, std::back_inserter(all));
   }
   // Of a database's thousand processes, only the one that stands for the promise is followed.
-  for (const hw_mapping& mapping :
-       mappings_that_matter(iterate<hw_mapping>(probes_, "mappings", {}))) {
-    found[static_cast<int>(mapping.pid)].push_back(mapping);
+  for (Mapping& mapping : mappings_that_matter(std::move(all))) {
+    found[mapping.process.pid].push_back(std::move(mapping));
   }
   for (const auto& [pid, mappings] : found) {
     keep(pid, mappings);
   }
   may_list_everybody_ = false;
   // However often promises lose their holders, this takes a fiftieth of the time at most.
-  next_full_list_ = Clock::now() + 50 * (Clock::now() - start);
+  next_full_list_ = now_() + 50 * (now_() - start);
 }
 
-void PromiseTracker::keep(int pid, const std::vector<hw_mapping>& mappings) {
-  if (auto promising = mappings_that_matter(mappings); !promising.empty()) {
-    mappers_.add_if_absent(pid, 0);
-    if (mappers_.find(pid).value_or(0) != 0) {
-      note_too_new(promising, by_pid_[pid]);
-    }
-    by_pid_[pid] = std::move(promising);
+void PromiseTracker::keep(int pid, const std::vector<Mapping>& mappings) {
+  std::vector<Mapping> promising = mappings_that_matter(mappings);
+  if (promising.empty()) {
+    by_pid_.erase(pid);
+    kernel_.unfollow_mapper(pid);
     return;
   }
-  by_pid_.erase(pid);
-  if (mappers_.take(pid).value_or(0) != 0) {
-    mappers_.set(pid, 1);
+  if (kernel_.follow_mapper(pid)) {
+    note_too_new(promising, by_pid_[pid]);
   }
+  by_pid_[pid] = std::move(promising);
 }
 
-void PromiseTracker::note_too_new(const std::vector<hw_mapping>& now,
-                                  const std::vector<hw_mapping>& before) {
+void PromiseTracker::note_too_new(const std::vector<Mapping>& now,
+                                  const std::vector<Mapping>& before) {
   std::set<decltype(identity_of(now.front()))> known;
   std::ranges::transform(before, std::inserter(known, known.end()), identity_of);
-  for (const hw_mapping& mapping : now) {
+  for (const Mapping& mapping : now) {
     if (!known.contains(identity_of(mapping))) {
-      too_new_.insert(mapping.address);
+      too_new_.insert(mapping.id);
     }
   }
 }
@@ -162,12 +194,30 @@ std::set<int> PromiseTracker::holders() const {
   return pids;
 }
 
-std::vector<hw_mapping> PromiseTracker::promising_mappings() const {
-  std::vector<hw_mapping> all;
+std::vector<Mapping> PromiseTracker::promising_mappings() const {
+  std::vector<Mapping> all;
   for (const auto& [pid, mappings] : by_pid_) {
     all.insert(all.end(), mappings.begin(), mappings.end());
   }
   return share_out_promises(std::move(all));
+}
+
+// A process that could not be listed may have touched its pages since. If more promises are known
+// than the kernel counts, the excess is taken off those of such processes.
+std::vector<Mapping> PromiseTracker::current_shares() const {
+  std::vector<Mapping> shares = promising_mappings();
+  BySize rest = unexplained_;
+  for (Mapping& share : shares) {
+    if (!failure_.empty() || busy_since_.contains(share.process.pid)) {
+      const Pages touched = std::clamp<Pages>(-rest[share.size], 0, share.promised);
+      share.promised -= touched;
+      rest[share.size] += touched;
+    }
+  }
+  std::erase_if(shares, [&](const Mapping& share) {
+    return share.promised == 0 || too_new_.contains(share.id);
+  });
+  return shares;
 }
 
 PromiseTracker::BySize PromiseTracker::unexplained(const std::vector<Pool>& pools) const {
@@ -181,12 +231,12 @@ PromiseTracker::BySize PromiseTracker::unexplained(const std::vector<Pool>& pool
   return rest;
 }
 
-// The kernel's count is read after the mappings, so that a promise that is kept meanwhile does not
-// look like one without a holder.
+// The kernel's count is read after the mappings. Otherwise a page that is touched in between would
+// look like a promise without a holder.
 PromiseTracker::BySize PromiseTracker::read_unexplained(std::vector<Pool>& pools) {
   known_.clear();
-  for (const hw_mapping& mapping : promising_mappings()) {
-    known_[size_of_base_pages(mapping.size)] += static_cast<Pages>(mapping.promised);
+  for (const Mapping& mapping : promising_mappings()) {
+    known_[mapping.size] += mapping.promised;
   }
   std::vector<Pool> now = pools;
   for (std::size_t index = 0; index < pools.size(); ++index) {
@@ -196,24 +246,24 @@ PromiseTracker::BySize PromiseTracker::read_unexplained(std::vector<Pool>& pools
   return unexplained(now);
 }
 
-std::vector<Promise> PromiseTracker::promises() const {
-  std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint64_t, bool, bool>, Promise> merged;
-  for (const hw_mapping& mapping : promising_mappings()) {
-    if (too_new_.contains(mapping.address)) {
-      continue;
-    }
-    Promise& promise = merged[{mapping.pid, mapping.size, mapping.placement.policy,
-                               mapping.foreign != 0, mapping.for_copies != 0}];
+std::optional<std::vector<Promise>> PromiseTracker::promises() const {
+  if (!failure_.empty() && by_pid_.empty()) {
+    return std::nullopt;
+  }
+  std::map<std::tuple<int, PageSize, std::uint64_t, bool, bool>, Promise> merged;
+  for (const Mapping& mapping : current_shares()) {
+    Promise& promise = merged[{mapping.process.pid, mapping.size, mapping.nodes.policy,
+                               mapping.foreign, mapping.for_copies}];
     if (!promise.workload) {
-      promise = {.process = to_process(mapping.pid, mapping.comm),
+      promise = {.process = mapping.process,
                  .cgroup = cgroups_.path(mapping.cgroup),
                  .workload = cgroups_.workload(mapping.cgroup),
-                 .size = size_of_base_pages(mapping.size),
-                 .placement = to_placement(mapping.placement, sysfs_.nodes()),
-                 .charged_elsewhere = mapping.foreign != 0,
-                 .will_be_touched = mapping.for_copies == 0};
+                 .size = mapping.size,
+                 .placement = mapping.nodes.placement(sysfs_.nodes()),
+                 .charged_elsewhere = mapping.foreign,
+                 .will_be_touched = !mapping.for_copies};
     }
-    promise.pages += static_cast<Pages>(mapping.promised);
+    promise.pages += mapping.promised;
   }
   std::vector<Promise> all;
   all.reserve(merged.size());
@@ -221,6 +271,32 @@ std::vector<Promise> PromiseTracker::promises() const {
     all.push_back(std::move(promise));
   }
   return all;
+}
+
+std::optional<Gap> PromiseTracker::gap() const {
+  if (!failure_.empty()) {
+    return Gap{"the list of mappings", failure_, "new promises, and changes to the known ones",
+               "hugeward tries again every second; see whether it is short of memory or of file "
+               "descriptors"};
+  }
+  const auto is_overdue = [&](const auto& entry) {
+    return !continuous_ || entry.second + kLongestBusy <= last_update_;
+  };
+  const auto overdue = std::ranges::find_if(busy_since_, is_overdue);
+  if (overdue == busy_since_.end() ||
+      std::ranges::none_of(unexplained_, [](const auto& entry) { return entry.second > 0; })) {
+    return std::nullopt;
+  }
+  return Gap{"the list of mappings",
+             fmt::format("process {} does not let go of its mmap lock", overdue->first),
+             "which promises are that process's",
+             fmt::format("this ends when the process does let go; `cat /proc/{}/task/*/stack` "
+                         "shows what it is doing",
+                         overdue->first)};
+}
+
+Instant PromiseTracker::next_due() const {
+  return failure_.empty() && busy_since_.empty() ? kNever : last_update_ + kListingRetry;
 }
 
 }  // namespace hugeward

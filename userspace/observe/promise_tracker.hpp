@@ -1,60 +1,77 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
-#include "hugeward/mappings.h"
+#include "host/sysfs.hpp"
+#include "kernel/kernel.hpp"
 #include "observe/known_cgroups.hpp"
 
 namespace hugeward {
 
-// Who has been promised pages. Listing a process's mappings takes its mmap lock, so this lists
-// as few as it can: those that an event points at, then all that have promises if the sum is
-// not the kernel's, and every process only where a promise has no known holder.
+// Who has been promised pages. Listing a process's mappings takes its mmap lock, so this lists as
+// few processes as it can. It begins with those that an event points at. If the sum then differs
+// from the kernel's, it lists all that have promises, and only as a last resort every process.
+//
+// A process that cannot be listed keeps the promises that it was last seen with.
 class PromiseTracker {
  public:
-  PromiseTracker(const Probes& probes, const Sysfs& sysfs, KnownCgroups& cgroups);
+  // One that is not `continuous` has no later chance, so it waits a moment for a busy process.
+  PromiseTracker(Kernel& kernel, const Sysfs& sysfs, KnownCgroups& cgroups, Now now,
+                 bool continuous);
 
-  // Before the pools are read, so that they show every mapping that is noted here.
+  // Call these before the pools are read, so that the pools show every mapping that is noted here.
   void note_changed_mappers();
   void note_active_cgroups(const std::set<CgroupId>& active);
   void note_resync();
 
-  // Lowers each pool's `promised` by what was kept meanwhile. True if the promises may have
-  // changed.
+  // Lowers each pool's `promised` by the pages that were touched meanwhile. Returns true if the
+  // promises may have changed.
   bool update(std::vector<Pool>& pools);
 
-  std::vector<Promise> promises() const;
+  // Absent if listing fails and nothing is known from before.
+  std::optional<std::vector<Promise>> promises() const;
+  std::optional<Gap> gap() const;
+  // When to try again for the processes that could not be listed.
+  Instant next_due() const;
 
  private:
   using BySize = std::map<PageSize, Pages>;
 
   bool forget_all(std::set<int> suspects);
+  void reconcile(const std::set<int>& suspects, std::vector<Pool>& pools);
+  MappingLists list(const std::set<int>& pids);
   void list_again(const std::set<int>& pids);
   void list_everybody();
-  void keep(int pid, const std::vector<hw_mapping>& mappings);
-  void note_too_new(const std::vector<hw_mapping>& now, const std::vector<hw_mapping>& before);
+  void keep(int pid, const std::vector<Mapping>& mappings);
+  void note_too_new(const std::vector<Mapping>& now, const std::vector<Mapping>& before);
   std::set<int> holders() const;
-  std::vector<hw_mapping> promising_mappings() const;
+  std::vector<Mapping> promising_mappings() const;
+  std::vector<Mapping> current_shares() const;
   // What the kernel has promised beyond the known promises.
   BySize unexplained(const std::vector<Pool>& pools) const;
   BySize read_unexplained(std::vector<Pool>& pools);
 
-  const Probes& probes_;
+  Kernel& kernel_;
   const Sysfs& sysfs_;
   KnownCgroups& cgroups_;
-  BpfMap<std::uint32_t, std::uint32_t> mappers_;
-  std::map<int, std::vector<hw_mapping>> by_pid_;
+  Now now_;
+  bool continuous_;
+  std::map<int, std::vector<Mapping>> by_pid_;
   BySize known_;
   BySize unexplained_;
   BySize beyond_reach_;  // still unexplained after every process was listed
   std::set<int> suspects_;
-  // Mappings made after the pools were read, perhaps of pages that were still used then. They wait
-  // for the next snapshot, which they have asked for.
-  std::set<std::uint64_t> too_new_;
+  std::map<int, Instant> busy_since_;
+  std::string failure_;
+  // Mappings that were made after the pools were read, perhaps of pages that were still used then.
+  // They are left to the next snapshot, which their event has asked for.
+  std::set<ObjectId> too_new_;
   bool may_list_everybody_ = true;
   Instant next_full_list_;
+  Instant last_update_;
 };
 
 }  // namespace hugeward

@@ -2,33 +2,36 @@
 
 #include <cstdint>
 #include <map>
+#include <vector>
 
-#include "hugeward/events.h"
+#include "kernel/kernel.hpp"
 #include "observe/known_cgroups.hpp"
 
 namespace hugeward {
 
-// Keeps a snapshot's failures and spills: adds them, follows their counts, and lets them expire.
+// The failures and spills of the last minutes: adds them, follows their counts, and lets them
+// expire.
 class RecentIncidents {
  public:
-  RecentIncidents(const Probes& probes, KnownCgroups& cgroups, NodeSet nodes);
+  // Returns false for a refusal that is nobody's failure.
+  bool add(const RefusalEvent& event, KnownCgroups& cgroups);
+  void add(const SpillEvent& event, KnownCgroups& cgroups);
+  void count_repeats(const Kernel& kernel, Instant now);
 
-  // False for a refusal that is no failure.
-  bool add(const hw_failure_event& event, Snapshot& snapshot);
-  void add(const hw_spill_event& event, Snapshot& snapshot);
-  void count_repeats(Snapshot& snapshot);
-  static void expire(Snapshot& snapshot);
+  // Drops those that are too old or too many for a snapshot.
+  void expire(Instant now);
+  void drop_ended_before(Instant time);
 
-  // Makes room in the kernel's table of repeats.
-  void sweep(Instant now) const;
+  const std::vector<Failure>& failures() const { return failures_; }
+  const std::vector<Spill>& spills() const { return spills_; }
 
  private:
-  void open(Incident& incident, const hw_fold_key& key);
+  void open(Incident& incident, CgroupId cgroup, const RepeatKey& key, KnownCgroups& cgroups);
 
-  BpfMap<hw_fold_key, hw_fold> folds_;
-  KnownCgroups& cgroups_;
-  NodeSet nodes_;
-  std::map<std::uint64_t, hw_fold_key> repeatable_;  // by the incident's id
+  std::vector<Failure> failures_;
+  std::vector<Spill> spills_;
+  std::map<std::uint64_t, RepeatKey> repeatable_;  // by the incident's id
+  std::uint64_t last_id_ = 0;
 };
 
 }  // namespace hugeward

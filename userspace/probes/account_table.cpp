@@ -1,8 +1,11 @@
 #include "probes/account_table.hpp"
 
+#include <sys/mman.h>
+
 #include <atomic>
 
-#include "probes/probes.hpp"
+#include "model/error.hpp"
+#include "probes/records.hpp"
 
 namespace hugeward {
 namespace {
@@ -18,8 +21,20 @@ Account read_account(hw_account& entry) {
 
 }  // namespace
 
-std::map<std::size_t, Account> AccountTable::read() const {
-  std::map<std::size_t, Account> accounts;
+AccountTable::AccountTable(const bpf_map* map) {
+  const std::size_t count = bpf_map__max_entries(map);
+  void* memory = ::mmap(nullptr, count * sizeof(hw_account), PROT_READ | PROT_WRITE, MAP_SHARED,
+                        bpf_map__fd(map), 0);
+  if (memory == MAP_FAILED) {
+    throw Error("cannot map the ledger's accounts: {}", errno_text());
+  }
+  entries_ = {static_cast<hw_account*>(memory), count};
+}
+
+AccountTable::~AccountTable() { ::munmap(entries_.data(), entries_.size_bytes()); }
+
+Accounts AccountTable::read() const {
+  Accounts accounts;
   for (hw_account& entry : entries_) {
     if (std::atomic_ref(entry.size).load(std::memory_order_acquire) != 0) {
       accounts.emplace_hint(accounts.end(), &entry - entries_.data(), read_account(entry));
@@ -28,8 +43,8 @@ std::map<std::size_t, Account> AccountTable::read() const {
   return accounts;
 }
 
-bool AccountTable::close(std::size_t index, const Account& last) const {
-  hw_account& entry = entries_[index];
+bool AccountTable::close(AccountId id, const Account& last) const {
+  hw_account& entry = entries_[id];
   if (std::atomic_ref(entry.retired).exchange(1) == 0 || last.used != 0 ||
       read_account(entry) != last) {
     return false;

@@ -1,21 +1,15 @@
 #include "probes/bpf_object.hpp"
 
 #include <bpf/bpf.h>
-#include <bpf/libbpf.h>
 #include <spdlog/spdlog.h>
-#include <sys/mman.h>
 
 #include <array>
 #include <cstdio>
 #include <cstdlib>
 
-#include "guardian.skel.h"
 #include "host/file.hpp"
+#include "model/error.hpp"
 #include "model/text.hpp"
-#include "observer.skel.h"
-#include "probes/hook_by_id.hpp"
-#include "tracer.skel.h"
-#include "unfiltered_tracer.skel.h"
 
 namespace hugeward {
 namespace {
@@ -34,46 +28,33 @@ int log_libbpf(libbpf_print_level level, const char* format, va_list arguments) 
   return 0;
 }
 
-const void* elf_bytes(Skeleton skeleton, std::size_t& size) {
-  switch (skeleton) {
-    case Skeleton::guardian:
-      return guardian_bpf__elf_bytes(&size);
-    case Skeleton::tracer:
-      return tracer_bpf__elf_bytes(&size);
-    case Skeleton::unfiltered_tracer:
-      return unfiltered_tracer_bpf__elf_bytes(&size);
-    default:
-      return observer_bpf__elf_bytes(&size);
+void check_load(int result) {
+  if (result < 0) {
+    throw Error("the kernel refuses to load it: {}", errno_text(-result));
   }
 }
 
-bpf_object* open_skeleton(Skeleton skeleton, const Fd& kernel_types) {
-  if (!kernel_types) {
-    throw Error("cannot write an excerpt of the kernel's BTF: {}", errno_text());
-  }
-  allow_hooks_by_id();
-  std::size_t size = 0;
-  const void* bytes = elf_bytes(skeleton, size);
-  const std::string path = fmt::format("/proc/self/fd/{}", kernel_types.get());
-  bpf_object_open_opts options{};
-  options.sz = sizeof(options);
-  options.object_name = "hugeward";
-  options.btf_custom_path = path.c_str();
-  bpf_object* object = bpf_object__open_mem(bytes, size, &options);
-  if (object == nullptr) {
-    throw Error("libbpf cannot open the programs: {}", errno_text());
-  }
-  return object;
-}
+// A map takes kernel memory even while it is empty, so only those for the purpose are made.
+void choose_maps(const Maps& maps, const ObjectSettings& settings) {
+  using enum Purpose;
+  const auto only_for = [&](const std::set<Purpose>& purposes,
+                            std::initializer_list<bpf_map*> some) {
+    for (bpf_map* map : some) {
+      check_load(bpf_map__set_autocreate(map, purposes.contains(settings.purpose)));
+    }
+  };
+  only_for({look, watch, guard}, {maps.accounts, maps.page_slots, maps.mappers});
+  only_for({watch, guard, keepers}, {maps.file_batch});
+  only_for({keepers}, {maps.page_batch});
+  only_for({trace}, {maps.traced_pids, maps.traced_cgroups, maps.traced_tasks});
+  only_for({guard}, {maps.guard_settings, maps.guard_state, maps.guard_pools, maps.guard_pods,
+                     maps.guard_requests, maps.guard_promises});
 
-template <typename Value>
-std::shared_ptr<Value> share_memory(int map_fd, std::size_t count) {
-  const std::size_t bytes = count * sizeof(Value);
-  void* memory = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, map_fd, 0);
-  if (memory == MAP_FAILED) {
-    throw Error("cannot map the programs' memory: {}", errno_text());
+  check_load(bpf_map__set_max_entries(maps.page_slots, settings.page_chunks));
+  check_load(bpf_map__set_max_entries(maps.accounts, settings.programs.accounts));
+  if (settings.ring_bytes > 0) {
+    check_load(bpf_map__set_max_entries(maps.events, settings.ring_bytes));
   }
-  return {static_cast<Value*>(memory), [bytes](Value* first) { ::munmap(first, bytes); }};
 }
 
 }  // namespace
@@ -94,61 +75,25 @@ void check_bpf_is_allowed() {
   }
 }
 
-BpfObject::BpfObject(Skeleton skeleton)
-    : kernel_types_(::memfd_create("btf", MFD_CLOEXEC)),
-      object_(open_skeleton(skeleton, kernel_types_), bpf_object__close) {}
-
-const btf& BpfObject::types() const { return *bpf_object__btf(object_.get()); }
-
-bool BpfObject::has_ledger() const {
-  return bpf_object__find_map_by_name(object_.get(), "accounts") != nullptr;
-}
-
-void BpfObject::load(const hw_settings& settings, MapSizes sizes, std::string_view kernel_types,
-                     std::span<const ProgramChoice> programs) {
-  if (!write_whole(kernel_types_, kernel_types)) {
-    throw Error("cannot write an excerpt of the kernel's BTF: {}", errno_text());
+BpfObject load_object(const ObjectSettings& settings, std::span<const ChosenProbe> chosen) {
+  BpfObject object(hugeward_bpf::open(), hugeward_bpf::destroy);
+  if (!object) {
+    throw Error("libbpf cannot open the programs: {}", errno_text());
   }
-  const auto check = [](int result) {
-    if (result < 0) {
-      throw Error("the kernel refuses to load it: {}", errno_text(-result));
-    }
-  };
-  const auto map = [&](const char* name) {
-    return bpf_object__find_map_by_name(object_.get(), name);
-  };
-  check(bpf_map__set_initial_value(map(".rodata.settings"), &settings, sizeof(settings)));
-  if (has_ledger()) {
-    check(bpf_map__set_max_entries(map("page_slots"), sizes.page_chunks));
-    check(bpf_map__set_max_entries(map("accounts"), settings.accounts));
+  object->rodata->settings = settings.programs;
+  choose_maps(object->maps, settings);
+  for (const Probe& probe : probe_table()) {
+    check_load(bpf_program__set_autoload(object->progs.*probe.program, false));
   }
-  if (sizes.ring_bytes > 0) {
-    check(bpf_map__set_max_entries(map("events"), sizes.ring_bytes));
-  }
-
-  bpf_program* each = nullptr;
-  bpf_object__for_each_program(each, object_.get()) { bpf_program__set_autoload(each, false); }
-  for (const ProgramChoice& choice : programs) {
-    bpf_program__set_autoload(program(choice.program), true);
-    if (choice.function != 0) {
-      check(hook_by_id(program(choice.program), choice.function));
+  for (const auto& [probe, function] : chosen) {
+    bpf_program* program = object->progs.*probe->program;
+    check_load(bpf_program__set_autoload(program, true));
+    if (function != nullptr) {
+      check_load(bpf_program__set_attach_target(program, 0, function));
     }
   }
-  check(bpf_object__load(object_.get()));
-  state_ = share_memory<hw_state>(map_fd(".data.state"), 1);
-  if (has_ledger()) {
-    accounts_ = share_memory<hw_account>(map_fd("accounts"), settings.accounts);
-    account_count_ = settings.accounts;
-  }
-  kernel_types_ = {};
-}
-
-bpf_program* BpfObject::program(const char* name) const {
-  return bpf_object__find_program_by_name(object_.get(), name);
-}
-
-int BpfObject::map_fd(const char* name) const {
-  return bpf_object__find_map_fd_by_name(object_.get(), name);
+  check_load(hugeward_bpf::load(object.get()));
+  return object;
 }
 
 }  // namespace hugeward

@@ -1,30 +1,36 @@
 #include "probes/iterator.hpp"
 
-#include <bpf/libbpf.h>
+#include <bpf/bpf.h>
 
 #include <array>
 
+#include "model/error.hpp"
+
 namespace hugeward {
 
-std::string read_iterator(const Probes& probes, std::string_view probe, std::optional<int> pid) {
+Fd open_iterator(int program, int pid) {
   bpf_iter_link_info process{};
-  process.task.pid = pid.value_or(0);
+  process.task.pid = pid;
   bpf_link_create_opts options{};
   options.sz = sizeof(options);
   options.iter_info = &process;
   options.iter_info_len = sizeof(process);
-  const Fd link(
-      bpf_link_create(bpf_program__fd(probes.program(probe)), 0, BPF_TRACE_ITER, &options));
-  const Fd iterator(link ? bpf_iter_create(link.get()) : -1);
+  const Fd link(bpf_link_create(program, 0, BPF_TRACE_ITER, &options));
+  Fd iterator(link ? bpf_iter_create(link.get()) : -1);
+  if (!iterator) {
+    throw Error("cannot create a BPF iterator: {}", errno_text());
+  }
+  return iterator;
+}
 
+std::string read_iterator(const Fd& iterator) {
   std::string bytes;
   std::array<char, 16384> block;  // NOLINT(*-member-init): filled by read
-  while (iterator) {
-    const auto got = ::read(iterator.get(), block.data(), block.size());
+  while (const auto got = ::read(iterator.get(), block.data(), block.size())) {
     if (got > 0) {
       bytes.append(block.data(), got);
-    } else if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
-      break;
+    } else if (errno != EAGAIN && errno != EINTR) {
+      throw Error("cannot read a BPF iterator: {}", errno_text());
     }
   }
   return bytes;

@@ -1,22 +1,30 @@
 #pragma once
 
-#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "probes/probes.hpp"
+#include "host/file.hpp"
+#include "probes/records.hpp"
 
 namespace hugeward {
 
-std::string read_iterator(const Probes& probes, std::string_view probe, std::optional<int> pid);
+// Prepares a run of an iterator program over one process, or over all if `pid` is 0.
+Fd open_iterator(int program, int pid);
 
-// The records that an iterator writes for one process, or for all. A process that is gone has none.
+// Runs it to its end, and returns what it wrote. A process that is gone gives nothing.
+std::string read_iterator(const Fd& iterator);
+
 template <typename Record>
-std::vector<Record> iterate(const Probes& probes, std::string_view probe, std::optional<int> pid) {
-  const std::string bytes = read_iterator(probes, probe, pid);
-  std::vector<Record> records(bytes.size() / sizeof(Record));
-  bytes.copy(reinterpret_cast<char*>(records.data()), records.size() * sizeof(Record));
-  return records;
+auto values_in(std::string_view bytes) {
+  std::vector<decltype(value_of(Record{}))> values;
+  values.reserve(bytes.size() / sizeof(Record));
+  for (; bytes.size() >= sizeof(Record); bytes.remove_prefix(sizeof(Record))) {
+    Record record{};
+    bytes.copy(reinterpret_cast<char*>(&record), sizeof(record));
+    values.push_back(value_of(record));
+  }
+  return values;
 }
 
 }  // namespace hugeward

@@ -1,39 +1,32 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
-#include "probes/btf_excerpt.hpp"
-#include "probes/probe_table.hpp"
+struct btf;
 
 namespace hugeward {
 
-// What the kernel says of the probes' functions and of some of its types. Its version says little,
-// as distributions backport.
+// The kernel's description of its own functions. Its version says little, as distributions
+// backport.
 class KernelBtf {
  public:
   // Throws if the file is missing or cannot be parsed.
-  KernelBtf(const std::string& path, const WantedNames& wanted);
+  explicit KernelBtf(const std::string& path);
 
-  // The id of the first of the probe's functions that exists with the expected parameters, or 0.
-  std::uint32_t function_for(const Probe& probe) const;
+  // The function's arguments and result, as in "inode* long bool -> int". A pointer goes by the
+  // struct that it points to, and anything else by its size: long, int, short, bool or void.
+  std::optional<std::string> signature_of(const char* function) const;
 
-  unsigned parameters_of(std::string_view function) const;  // 0 if there is no such function
-  bool returns_long(std::string_view function) const;
-
-  // A BTF file with only the wanted types and members.
-  const std::string& excerpt() const { return excerpt_; }
+  // In `pattern`, "_" stands for any type and "a|b" for either. An empty one fits every signature.
+  static bool fits(std::string_view signature, std::string_view pattern);
 
  private:
-  std::uint32_t id_of(std::string_view function) const;
-  const btf_type* prototype_of(std::string_view function) const;
+  std::string name_of_type(unsigned id) const;
 
   std::unique_ptr<btf, void (*)(btf*)> types_;
-  std::unordered_map<std::string_view, std::uint32_t> functions_;
-  std::string excerpt_;
 };
 
 }  // namespace hugeward

@@ -1,101 +1,158 @@
+// Every difference between kernels in the names and signatures of their functions. The differences
+// in their data are in bpf/kernel/differences.h.
 #include "probes/probe_table.hpp"
 
-#include <fmt/ranges.h>
-
-#include <set>
-
-#include "model/error.hpp"
+#include <algorithm>
 
 namespace hugeward {
 namespace {
 
-constexpr std::string_view kExactUse =
-    "allocations, spills, refused calls of fallocate, and the use of cgroups without the "
-    "hugetlb controller";
-constexpr std::string_view kLimitChange = "prompt notice of changed limits";
-constexpr std::string_view kConfinement = "prompt notice of a new confinement";
-constexpr std::string_view kKeepers = "the keepers of pages";
-constexpr std::string_view kGuard = "the guard";
+using Targets = std::vector<HookTarget>;
+
+// clang-format off
+
+// Where the first exists, the second only wraps it, and faults do not pass the wrapper.
+Targets allocator() {
+  return {{"__alloc_hugetlb_folio", "vm_area_struct* long _ _ -> folio*", &hw_settings::allocator_has_mm},
+          {"alloc_hugetlb_folio", "vm_area_struct* long _ -> folio*"},
+          {"alloc_huge_page", "vm_area_struct* long _ -> page*"}};
+}
+
+Targets uncharge() {
+  return {{"hugetlb_cgroup_uncharge_folio", "_ long folio* -> _"},
+          {"hugetlb_cgroup_uncharge_page", "_ long page* -> _"}};
+}
+
+Targets migrator() { return {{"hugetlb_cgroup_migrate", "folio*|page* folio*|page* -> _"}}; }
+
+Targets fault_handler() { return {{"hugetlb_fault", "_ vm_area_struct* long int -> int"}}; }
+
+// For programs that only ask whether there is a mapping. Some kernels pass a description of it.
+Targets promise_of_any_mapping() {
+  return {{"hugetlb_reserve_pages", "inode* long long vm_area_struct*|vm_area_desc* long -> long", &hw_settings::reserve_returns_count},
+          {"hugetlb_reserve_pages", "inode* long long vm_area_struct* long -> bool"}};
+}
+
+// For programs that read the mapping.
+Targets promise_of_vma() {
+  return {{"hugetlb_reserve_pages", "inode* long long vm_area_struct* long -> long", &hw_settings::reserve_returns_count},
+          {"hugetlb_reserve_pages", "inode* long long vm_area_struct* long -> bool"}};
+}
+
+std::vector<Probe> observing_probes() {
+  using enum Purpose;
+  using enum Precondition;
+  constexpr std::string_view kExactUse = "allocations, spills, refused calls of fallocate, and the use of cgroups without the hugetlb controller";
+  constexpr std::string_view kLimitChange = "prompt notice of changed limits";
+  constexpr std::string_view kConfinement = "prompt notice of a new confinement";
+  constexpr std::string_view kKeepers = "the keepers of pages";
+  constexpr std::string_view kFileWrite = "kernfs_open_file* _ _ _ -> _";
+  const std::set watching{watch, guard};
+  return {
+      {"pools", &Programs::find_pool, {look, watch, guard, keepers, trace}, "everything that BPF gives"},
+      {"census", &Programs::take_census, {look, watch, guard}, kExactUse},
+      {"mappings", &Programs::list_mappings, {look, watch, guard, keepers}, "who has been promised pages"},
+      {"files", &Programs::list_files, {watch, guard, keepers}, "orphaned files and segments"},
+      {"pages", &Programs::list_pages, {keepers}, kKeepers},
+      {"descriptors", &Programs::list_descriptors, {keepers}, kKeepers},
+      // No page may enter the ledger before it can be seen to leave.
+      {"uncharge", &Programs::page_freed, watching, kExactUse, uncharge()},
+      {"migrate", &Programs::page_migrated, watching, "the group of pages that have just migrated", migrator()},
+      {"charge", &Programs::page_taken, watching, kExactUse, allocator()},
+      {"fault", &Programs::fault_ended, watching, "refused faults", fault_handler()},
+      {"promise", &Programs::pages_mapped, watching, "refused mmap and shmget, and prompt notice of promises", promise_of_any_mapping()},
+      {"resize", &Programs::pool_resized, watching, "resizes that got fewer pages than they asked for",
+       {{"__nr_hugepages_store_common", "_ hstate* int long _ -> long"}}},
+      {"exit", &Programs::task_exited, watching, "prompt notice that a mapper has exited"},
+      {"move", &Programs::task_moved, watching, "prompt notice that a mapper has changed its cgroup"},
+      {"mbind", &Programs::mapping_bound, watching, kConfinement,
+       {{"do_mbind"}, {"kernel_mbind"}, {"__x64_sys_mbind"}, {"__arm64_sys_mbind"}}, several_nodes},
+      {"mempolicy", &Programs::task_bound, watching, kConfinement,
+       {{"do_set_mempolicy"}, {"__x64_sys_set_mempolicy"}, {"__arm64_sys_set_mempolicy"}}, several_nodes},
+      {"cpuset", &Programs::cpuset_changed, watching, kConfinement, {{"mpol_rebind_task", "task_struct* _ -> _"}}, several_nodes},
+      {"limit", &Programs::limit_written, watching, kLimitChange, {{"hugetlb_cgroup_write_dfl", kFileWrite}}, unified_cgroups},
+      {"limit", &Programs::limit_written, watching, kLimitChange, {{"hugetlb_cgroup_write_legacy", kFileWrite}}, legacy_cgroups},
+      {"controller", &Programs::limits_removed, watching, kLimitChange,
+       {{"hugetlb_cgroup_css_offline", "cgroup_subsys_state* -> _"}}, unified_cgroups},
+      {"rmdir", &Programs::cgroup_removed, watching, "prompt notice of removed cgroups"},
+  };
+}
+
+std::vector<Probe> tracing_probes() {
+  using enum TraceKind;
+  constexpr Precondition kAlways = Precondition::nothing;
+  const std::set tracing{Purpose::trace};
+  return {
+      {"trace-fork", &Programs::trace_fork, tracing, "a command's children"},
+      {"trace-mapping", &Programs::trace_mapping, tracing, "mappings and their failures", promise_of_any_mapping(), kAlways, {mapping, failure}},
+      {"trace-fault-end", &Programs::trace_fault_end, tracing, "faults and their failures", fault_handler(), kAlways, {fault, failure}},
+      {"trace-fault-start", &Programs::trace_fault_start, tracing, "faults and their failures", fault_handler(), kAlways, {fault, failure}},
+      {"trace-charge", &Programs::trace_charge, tracing, "charges, spills, faults and failures", allocator(), kAlways, {fault, charge, spill, failure}},
+      {"trace-free", &Programs::trace_free, tracing, "frees", uncharge(), kAlways, {free}},
+      {"trace-migration", &Programs::trace_migration, tracing, "migrations", migrator(), kAlways, {migration}},
+  };
+}
+
+std::vector<Probe> guarding_probes() {
+  constexpr std::string_view kGuard = "the guard";
+  const std::set guarding{Purpose::guard};
+  return {
+      {"guard-unmap", &Programs::guard_unmap, guarding, kGuard, {{"hugetlb_vm_op_close", "vm_area_struct* -> _"}}},
+      {"guard-truncate", &Programs::guard_truncate, guarding, kGuard, {{"hugetlb_unreserve_pages", "inode* _ _ long -> _"}}},
+      {"guard-split", &Programs::guard_split, guarding, kGuard, {{"hugetlb_vm_op_open", "vm_area_struct* -> _"}}},
+      {"guard-page", &Programs::guard_page, guarding, kGuard, allocator()},
+      {"guard-promise", &Programs::guard_promise, guarding, kGuard, promise_of_vma()},
+      {"guard-adopt", &Programs::guard_adopt, guarding, kGuard},
+      {"guard-shmget", &Programs::guard_shmget, guarding, kGuard, {{"security_shm_alloc"}}},
+      {"guard-mmap", &Programs::guard_mmap, guarding, kGuard, {{"security_mmap_file", "file* _ _ -> int"}}},
+  };
+}
+
+// clang-format on
+
+bool applies(Precondition precondition, const Sysfs& sysfs, const Cgroupfs& cgroupfs) {
+  switch (precondition) {
+    case Precondition::several_nodes:
+      return sysfs.nodes().size() > 1;
+    case Precondition::unified_cgroups:
+      return !cgroupfs.legacy();
+    case Precondition::legacy_cgroups:
+      return cgroupfs.legacy();
+    default:
+      return true;
+  }
+}
+
+bool serves_filter(const Probe& probe, const TraceFilter& filter) {
+  if (probe.program == &Programs::trace_fork) {
+    return filter.by_descent;
+  }
+  return probe.kinds.empty() ||
+         std::ranges::any_of(probe.kinds, [&](TraceKind kind) { return filter.wants(kind); });
+}
 
 }  // namespace
 
 const std::vector<Probe>& probe_table() {
-  using enum Role;
-  using enum Precondition;
-  // clang-format off
-  // Where the first exists, the second only wraps it, and faults go round the wrapper.
-  static const std::vector<KernelFunction> kCharge{
-      {"__alloc_hugetlb_folio", 4}, {"alloc_hugetlb_folio", 3}, {"alloc_huge_page", 3}};
-  static const std::vector<KernelFunction> kUncharge{
-      {"hugetlb_cgroup_uncharge_folio", 3}, {"hugetlb_cgroup_uncharge_page", 3}};
-  static const std::vector<KernelFunction> kMigrate{{"hugetlb_cgroup_migrate", 2}};
-  static const std::vector<KernelFunction> kFault{{"hugetlb_fault", 4}};
-  static const std::vector<KernelFunction> kPromise{{"hugetlb_reserve_pages", 5}};
-  static const std::vector<KernelFunction> kEachMapping{{"bpf_iter_task_vma"}};
-  static const std::vector<Probe> kTable{
-      {"pools", "find_pool", look, nothing, {}, "everything that BPF gives"},
-      {"census", "take_census", look, nothing, {}, kExactUse},
-      {"mappings", "list_mappings", look, nothing, kEachMapping, "who has been promised pages"},
-      {"uncharge", "page_freed", watch, nothing, kUncharge, kExactUse},
-      {"migrate", "page_migrated", watch, nothing, kMigrate,
-       "the group of pages that have just migrated"},
-      {"charge", "page_taken", watch, nothing, kCharge, kExactUse},
-      {"fault", "fault_ended", watch, nothing, kFault, "refused faults"},
-      {"promise", "pages_mapped", watch, nothing, kPromise,
-       "refused mmap and shmget, and prompt notice of promises"},
-      {"resize", "pool_resized", watch, nothing,
-       {{"__nr_hugepages_store_common", 5}}, "resizes that got fewer pages than they asked for"},
-      {"exit", "task_exited", watch, nothing, {}, "prompt notice that a mapper has exited"},
-      {"move", "task_moved", watch, nothing, {},
-       "prompt notice that a mapper has changed its cgroup"},
-      {"mbind", "mapping_bound", watch, several_nodes,
-       {{"do_mbind"}, {"kernel_mbind"}, {"__x64_sys_mbind"}, {"__arm64_sys_mbind"}}, kConfinement},
-      {"mempolicy", "task_bound", watch, several_nodes,
-       {{"do_set_mempolicy"}, {"__x64_sys_set_mempolicy"}, {"__arm64_sys_set_mempolicy"}},
-       kConfinement},
-      {"cpuset", "cpuset_changed", watch, several_nodes, {{"mpol_rebind_task", 2}}, kConfinement},
-      {"limit", "limit_written", watch, unified_cgroups,
-       {{"hugetlb_cgroup_write_dfl", 4}}, kLimitChange},
-      {"limit", "limit_written", watch, legacy_cgroups,
-       {{"hugetlb_cgroup_write_legacy", 4}}, kLimitChange},
-      {"controller", "limits_removed", watch, unified_cgroups,
-       {{"hugetlb_cgroup_css_offline", 1}}, kLimitChange},
-      {"rmdir", "cgroup_removed", watch, nothing, {}, "prompt notice of removed cgroups"},
-      {"files", "list_files", keepers, nothing, {}, "orphaned files and segments"},
-      {"pages", "list_pages", keepers, nothing, {}, kKeepers},
-      {"descriptors", "list_descriptors", keepers, nothing, {{"bpf_iter_task_file"}}, kKeepers},
-      {"trace-fork", "trace_fork", trace, nothing,
-       {{"btf_trace_sched_process_fork"}}, "a command's children"},
-      {"trace-mapping", "trace_mapping", trace, nothing, kPromise, "mappings and their failures"},
-      {"trace-fault-end", "trace_fault_end", trace, nothing, kFault, "faults and their failures"},
-      {"trace-fault-start", "trace_fault_start", trace, nothing, kFault,
-       "faults and their failures"},
-      {"trace-charge", "trace_charge", trace, nothing, kCharge,
-       "charges, spills, faults and failures"},
-      {"trace-free", "trace_free", trace, nothing, kUncharge, "frees"},
-      {"trace-migration", "trace_migration", trace, nothing, kMigrate, "migrations"},
-      {"guard-unmap", "guard_unmap", guard, nothing, {{"hugetlb_vm_op_close", 1}}, kGuard},
-      {"guard-truncate", "guard_truncate", guard, nothing,
-       {{"hugetlb_unreserve_pages", 4}}, kGuard},
-      {"guard-split", "guard_split", guard, nothing, {{"hugetlb_vm_op_open", 1}}, kGuard},
-      {"guard-page", "guard_page", guard, nothing, kCharge, kGuard},
-      {"guard-promise", "guard_promise", guard, nothing, kPromise, kGuard},
-      {"guard-adopt", "guard_adopt", guard, nothing, kEachMapping, kGuard},
-      {"guard-shmget", "guard_shmget", guard, nothing, {{"security_shm_alloc", 1}}, kGuard},
-      {"guard-mmap", "guard_mmap", guard, nothing, {{"security_mmap_file", 3}}, kGuard},
-  };
-  // clang-format on
+  static const std::vector<Probe> kTable = [] {
+    std::vector<Probe> table = observing_probes();
+    std::ranges::move(tracing_probes(), std::back_inserter(table));
+    std::ranges::move(guarding_probes(), std::back_inserter(table));
+    return table;
+  }();
   return kTable;
 }
 
-void check_probe_name(std::string_view name) {
-  std::set<std::string_view> names{"all"};
+std::vector<const Probe*> probes_for(const KernelRequest& request, const Sysfs& sysfs,
+                                     const Cgroupfs& cgroupfs) {
+  std::vector<const Probe*> wanted;
   for (const Probe& probe : probe_table()) {
-    names.insert(probe.name);
+    if (probe.purposes.contains(request.purpose) && serves_filter(probe, request.filter) &&
+        applies(probe.precondition, sysfs, cgroupfs)) {
+      wanted.push_back(&probe);
+    }
   }
-  if (!names.contains(name)) {
-    throw Error("\"{}\" is not one of {}", name, fmt::join(names, ", "));
-  }
+  return wanted;
 }
 
 }  // namespace hugeward

@@ -1,42 +1,43 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <set>
 #include <string_view>
 #include <vector>
 
-namespace hugeward {
+#include "kernel/loader.hpp"
+#include "probes/skeleton.hpp"
 
-// What a probe is loaded for.
-enum class Role : std::uint8_t {
-  look,     // run on demand to read the kernel's state
-  watch,    // attached for as long as the agent runs
-  keepers,  // run on demand to find what keeps the pages
-  trace,    // attached by `hugeward trace`, as far as the chosen kinds need them
-  guard,    // attached by an agent with --enforce=guard
-};
+namespace hugeward {
 
 // What a machine must have for a probe to have anything to do.
 enum class Precondition : std::uint8_t { nothing, several_nodes, unified_cgroups, legacy_cgroups };
 
-// For an iterator or a typed tracepoint, what stands for it in the kernel's BTF.
-struct KernelFunction {
-  const char* name = nullptr;
-  std::optional<unsigned> parameters;  // where the program reads them or the result
+// A kernel function that a program can be attached to.
+struct HookTarget {
+  const char* function = nullptr;
+  // The types that the program expects, as KernelBtf::fits takes them. Empty if it reads none.
+  std::string_view signature;
+  // A setting that is turned on to tell the programs that the kernel has this variant.
+  __u32 hw_settings::*variant = nullptr;
 };
 
+// One BPF program, under the name that users see.
 struct Probe {
   std::string_view name;
-  const char* program = nullptr;
-  Role role = Role::watch;
+  bpf_program* Programs::*program = nullptr;
+  std::set<Purpose> purposes;
+  std::string_view lost;            // what cannot be known without it
+  std::vector<HookTarget> targets;  // the first that the kernel has is used
   Precondition precondition = Precondition::nothing;
-  std::vector<KernelFunction> functions;  // the first that the kernel has is hooked
-  std::string_view lost;                  // what cannot be known without it
+  std::set<TraceKind> kinds;  // a trace needs it only for these; empty for any
 };
 
+// In the order in which they are attached.
 const std::vector<Probe>& probe_table();
 
-// Throws unless `name` is a probe or "all".
-void check_probe_name(std::string_view name);
+// Those that have anything to do for this request on this machine.
+std::vector<const Probe*> probes_for(const KernelRequest& request, const Sysfs& sysfs,
+                                     const Cgroupfs& cgroupfs);
 
 }  // namespace hugeward

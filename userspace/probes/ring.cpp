@@ -26,7 +26,9 @@ int Ring::copy_record(void* ring, void* data, std::size_t size) {
 }
 
 std::vector<std::string> Ring::drain() {
-  ring_buffer__consume(ring_.get());
+  if (const int result = ring_buffer__consume(ring_.get()); result < 0 && result != -EAGAIN) {
+    throw Error("cannot read the event ring: {}", errno_text(-result));
+  }
   return std::exchange(batch_, {});
 }
 

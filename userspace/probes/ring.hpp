@@ -1,11 +1,7 @@
 #pragma once
 
-#include <cstdint>
-#include <cstring>
 #include <memory>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 struct ring_buffer;
@@ -34,16 +30,5 @@ class Ring {
   std::vector<std::string> batch_;
   std::unique_ptr<ring_buffer, void (*)(ring_buffer*)> ring_;
 };
-
-// Nothing if the record is of another kind, which is the first word of each.
-template <typename Record>
-std::optional<Record> decode(std::string_view bytes, std::uint64_t kind) {
-  if (bytes.size() < sizeof(Record) || std::memcmp(bytes.data(), &kind, sizeof(kind)) != 0) {
-    return std::nullopt;
-  }
-  Record record{};
-  std::memcpy(&record, bytes.data(), sizeof(record));
-  return record;
-}
 
 }  // namespace hugeward

@@ -51,10 +51,6 @@ UseReport use_report(const Use& use, const Cgroups& cgroups) {
   return report;
 }
 
-bool counts_with(const Snapshot& snapshot, const std::string& probe) {
-  return snapshot.counters && snapshot.probes.contains(probe) && snapshot.probes.at(probe);
-}
-
 std::string host_name() {
   utsname names{};
   uname(&names);
@@ -149,13 +145,6 @@ StatusReport status_of(const Snapshot& snapshot, const std::vector<Finding>& fin
     status.findings.push_back(report_of(finding));
   }
   return status;
-}
-
-bool counts_allocations(const Snapshot& snapshot) { return counts_with(snapshot, "charge"); }
-
-bool counts_failures(const Snapshot& snapshot) {
-  return counts_with(snapshot, "charge") && counts_with(snapshot, "fault") &&
-         counts_with(snapshot, "promise");
 }
 
 std::vector<const Use*> largest_uses(const Snapshot& snapshot, std::size_t count) {

@@ -137,10 +137,6 @@ PoolReport report_of(const Pool& pool, const Budget& budget);
 StatusReport status_of(const Snapshot& snapshot, const std::vector<Finding>& findings,
                        std::size_t max_workloads = kDefaultMaxWorkloads);
 
-// Whether the probes behind these counts are attached. An incomplete count is not shown.
-bool counts_allocations(const Snapshot& snapshot);
-bool counts_failures(const Snapshot& snapshot);
-
 // The `count` largest uses, largest first.
 std::vector<const Use*> largest_uses(const Snapshot& snapshot, std::size_t count);
 

@@ -7,13 +7,15 @@ call raises OSError with its errno, and a SIGBUS raises BusError.
 import contextlib
 import errno
 import os
+import re
 import select
 import signal
 import socket
 import subprocess
+from pathlib import Path
 from urllib.parse import quote
 
-from .process import PATIENCE
+from .process import PATIENCE, wait_until
 
 
 class BusError(Exception):
@@ -127,6 +129,20 @@ class Load:
     def repeat(self, times, *words, **options):
         """Runs a command as fast as it can, and returns how often it failed."""
         return self.call("repeat", times, *words, **options)["failed"]
+
+    def jam(self, hold=True, pages=1 << 16):
+        """Makes it keep its mmap lock: until unjam(), or without `hold` until it has had the CPU
+        for long enough to fill so many 4Ki pages."""
+        self.send("jam", pages, hold=hold)
+        waiting_in = Path(f"/proc/{self.pid}/task/{self.pid}/wchan")
+        wait_until(lambda: re.search("rwsem|munmap|mmap|rwbase", waiting_in.read_text()),
+                   "it waited for its own mmap lock")
+
+    def unjam(self):
+        for thread in Path(f"/proc/{self.pid}/task").glob("*"):
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setscheduler(int(thread.name), os.SCHED_OTHER, os.sched_param(0))
+        self.reply()
 
     def fork(self):
         """Returns the child. mapping.of(child) and file.of(child) give what it inherited."""

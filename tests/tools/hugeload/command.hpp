@@ -45,6 +45,7 @@ struct Verb {
 std::vector<Verb> process_verbs();
 std::vector<Verb> memory_verbs();
 std::vector<Verb> cycle_verbs();
+std::vector<Verb> jam_verbs();
 Reply run(const Command& command);
 
 [[noreturn]] void reject(const std::string& why);

@@ -19,7 +19,8 @@ NODES is a list such as 0,1; a MODE is default, bind, preferred, preferred-many 
 const std::vector<Verb>& verbs() {
   static const std::vector<Verb> all = [] {
     std::vector<Verb> joined;
-    for (const std::vector<Verb>& some : {process_verbs(), memory_verbs(), cycle_verbs()}) {
+    for (const std::vector<Verb>& some :
+         {process_verbs(), memory_verbs(), cycle_verbs(), jam_verbs()}) {
       joined.insert(joined.end(), some.begin(), some.end());
     }
     return joined;

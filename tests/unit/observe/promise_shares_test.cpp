@@ -9,32 +9,32 @@ using testing::ElementsAre;
 using testing::FieldsAre;
 
 struct Window {
-  __u32 pid;
-  __u64 first;
-  __u64 pages;
-  __u64 policy;
+  int pid;
+  Pages first;
+  Pages pages;
+  std::uint64_t policy;
 };
 
 // (pid, policy, pages) for mappings of one file, all of whose 100 pages are used or promised.
-auto shares_of(const std::vector<Window>& windows, __u64 used) {
-  std::vector<hw_mapping> mappings;
+auto shares_of(const std::vector<Window>& windows, Pages used) {
+  std::vector<Mapping> mappings;
   mappings.reserve(windows.size());
   for (const auto& [pid, first, pages, policy] : windows) {
-    mappings.push_back({.inode = 1,
-                        .address = mappings.size(),
+    mappings.push_back({.id = mappings.size(),
+                        .file = 1,
+                        .process = {pid},
+                        .nodes = {.policy = policy},
                         .first = first,
                         .pages = pages,
                         .promised = 100 - used,
                         .covered = pages,
                         .file_used = used,
-                        .placement = {.policy = policy},
-                        .pid = pid,
-                        .shared = 1,
-                        .opener = static_cast<__u8>(pid == 7)});
+                        .shared = true,
+                        .opener = pid == 7});
   }
-  std::vector<std::tuple<__u32, __u64, __u64>> shares;
-  for (const hw_mapping& share : share_out_promises(mappings_that_matter(mappings))) {
-    shares.emplace_back(share.pid, share.placement.policy, share.promised);
+  std::vector<std::tuple<int, std::uint64_t, Pages>> shares;
+  for (const Mapping& share : share_out_promises(mappings_that_matter(mappings))) {
+    shares.emplace_back(share.process.pid, share.nodes.policy, share.promised);
   }
   return shares;
 }

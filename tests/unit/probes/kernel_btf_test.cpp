@@ -3,10 +3,11 @@
 #include <bpf/btf.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <filesystem>
-#include <span>
 
 #include "model/error.hpp"
+#include "probes/probe_table.hpp"
 #include "temp_tree.hpp"
 
 namespace hugeward {
@@ -14,50 +15,75 @@ namespace {
 
 constexpr const char* kThisKernel = "/sys/kernel/btf/vmlinux";
 
-// Needs no privilege, and a developer's kernel is often far newer than the guests'.
-TEST(KernelBtf, EveryProbeFindsItsFunctionInThisMachinesKernel) {
-  if (!std::filesystem::exists(kThisKernel)) {
-    GTEST_SKIP() << "this kernel has no BTF";
-  }
-  const KernelBtf btf(kThisKernel, {});
-  for (const Probe& probe : probe_table()) {
-    EXPECT_TRUE(probe.functions.empty() || btf.function_for(probe) != 0) << probe.name;
-  }
-  const Probe changed{.functions = {{"no_such_function"}, {"hugetlb_fault", 9}}};
-  EXPECT_EQ(btf.function_for(changed), 0U);
+bool can_attach(const Probe& probe, const KernelBtf& btf) {
+  return std::ranges::any_of(probe.targets, [&](const HookTarget& target) {
+    const auto signature = btf.signature_of(target.function);
+    return signature && KernelBtf::fits(*signature, target.signature);
+  });
 }
 
-TEST(KernelBtf, AnExcerptKeepsTheLayoutOfTheWantedMembersAndLittleElse) {
+// A BTF file with long hugetlb_reserve_pages(struct inode*, long, long, struct MAPPING*, long).
+std::string btf_with_promise_of(const char* mapping) {
+  const std::unique_ptr<btf, void (*)(btf*)> owner(btf__new_empty(), btf__free);
+  btf* types = owner.get();
+  const int number = btf__add_int(types, "long", 8, BTF_INT_SIGNED);
+  const int flags = btf__add_typedef(types, "vm_flags_t", number);
+  const int inode = btf__add_ptr(types, btf__add_struct(types, "inode", 8));
+  const int area = btf__add_ptr(types, btf__add_const(types, btf__add_struct(types, mapping, 8)));
+  const int prototype = btf__add_func_proto(types, number);
+  for (const int parameter : {inode, number, number, area, flags}) {
+    btf__add_func_param(types, "parameter", parameter);
+  }
+  btf__add_func(types, "hugetlb_reserve_pages", BTF_FUNC_GLOBAL, prototype);
+  __u32 size = 0;
+  const auto* bytes = static_cast<const char*>(btf__raw_data(types, &size));
+  return {bytes, size};
+}
+
+// Needs no privilege, and a developer's kernel is often far newer than the guests'.
+TEST(KernelBtf, EveryProbeOfTheAgentFindsItsFunctionInThisMachinesKernel) {
   if (!std::filesystem::exists(kThisKernel)) {
     GTEST_SKIP() << "this kernel has no BTF";
   }
-  using Types = std::unique_ptr<btf, void (*)(btf*)>;
-  const WantedNames wanted{{"hstate"}, {"order", "hugepage_activelist", "nr_huge_pages_node"}};
-  const std::string file = KernelBtf(kThisKernel, wanted).excerpt();
-  const Types part(btf__new(file.data(), file.size()), btf__free);
-  const Types whole(btf__parse_raw(kThisKernel), btf__free);
-  const auto layout = [&](const Types& types) {
-    const int id = btf__find_by_name(types.get(), "hstate");
-    const btf_type* type = btf__type_by_id(types.get(), id);
-    std::vector<std::tuple<std::string, unsigned, std::int64_t>> parts{{"", 0, type->size}};
-    for (const btf_member& member : std::span(btf_members(type), btf_vlen(type))) {
-      const char* name = btf__name_by_offset(types.get(), member.name_off);
-      if (wanted.members.contains(name)) {
-        parts.emplace_back(name, member.offset, btf__resolve_size(types.get(), member.type));
+  const KernelBtf btf(kThisKernel);
+  for (const Probe& probe : probe_table()) {
+    if (probe.purposes.contains(Purpose::watch) && !probe.targets.empty()) {
+      EXPECT_TRUE(can_attach(probe, btf)) << probe.name;
+    }
+  }
+}
+
+TEST(KernelBtf, AHookThatReadsAnArgumentNeedsItsType) {
+  const TempTree tree{{"vma", btf_with_promise_of("vm_area_struct")},
+                      {"description", btf_with_promise_of("vm_area_desc")}};
+  const auto attachable = [&](const std::string& kernel) {
+    const KernelBtf btf(tree.path(kernel));
+    std::vector<std::string_view> names;
+    for (const Probe& probe : probe_table()) {
+      if (can_attach(probe, btf)) {
+        names.push_back(probe.name);
       }
     }
-    return parts;
+    return names;
   };
-  ASSERT_TRUE(part);
-  EXPECT_THAT(layout(part), testing::AllOf(testing::SizeIs(4), layout(whole)));
-  EXPECT_LT(btf__type_cnt(part.get()), 20U);
+  EXPECT_EQ(KernelBtf(tree.path("vma")).signature_of("hugetlb_reserve_pages"),
+            "inode* long long vm_area_struct* long -> long");
+  EXPECT_THAT(attachable("vma"), testing::ElementsAre("promise", "trace-mapping", "guard-promise"));
+  EXPECT_THAT(attachable("description"), testing::ElementsAre("promise", "trace-mapping"));
+}
+
+TEST(KernelBtf, APatternFixesTheNumberOfArguments) {
+  EXPECT_TRUE(KernelBtf::fits("page* int -> void", "folio*|page* _ -> _"));
+  EXPECT_FALSE(KernelBtf::fits("page* int int -> void", "folio*|page* _ -> _"));
+  EXPECT_FALSE(KernelBtf::fits("page* -> void", "page* _ _"));
+  EXPECT_TRUE(KernelBtf::fits("page* -> void", ""));
 }
 
 TEST(KernelBtf, AMissingOrBrokenFileIsAClearError) {
   const TempTree tree{{"broken", "not BTF"}};
-  EXPECT_THAT([&] { KernelBtf(tree.path("missing"), {}); },
+  EXPECT_THAT([&] { KernelBtf(tree.path("missing")); },
               testing::ThrowsMessage<Error>(testing::HasSubstr("built without it")));
-  EXPECT_THROW(KernelBtf(tree.path("broken"), {}), Error);
+  EXPECT_THROW(KernelBtf(tree.path("broken")), Error);
 }
 
 }  // namespace

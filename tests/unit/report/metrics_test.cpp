@@ -55,10 +55,13 @@ TEST(Metrics, GiveEachNodeItsShare) {
 
 TEST(Metrics, LeaveOutWhatCannotBeKnown) {
   Snapshot snapshot = sample::machine();
-  snapshot.probes["fault"] = false;
+  snapshot.coverage.refused_faults = false;
+  EXPECT_THAT(scrape(snapshot), Not(HasSubstr("fault_stalled")));
+  EXPECT_THAT(scrape(snapshot), HasSubstr("numa_spill"));
   EXPECT_THAT(scrape(snapshot), Not(HasSubstr("failures_total")));
   EXPECT_THAT(scrape(snapshot), HasSubstr("allocations_total"));
-  snapshot.probes["charge"] = false;
+  snapshot.coverage.allocations = false;
+  EXPECT_THAT(scrape(snapshot), Not(HasSubstr("numa_spill")));
   snapshot.promises.reset();
   snapshot.budget.complete = false;
   for (const char* name : {"allocations_total", "spills_total", "promise_at_risk", "reserved_bytes",

@@ -92,7 +92,7 @@ class FitCommand : public Command {
     if (bytes_ == 0 || bytes_ > kLargest) {
       throw Error("fit needs a size between 1 and 4Ei, as in: hugeward fit 512Mi");
     }
-    Snapshot snapshot = Observer(options_, Watch::once).snapshot();
+    Snapshot snapshot = Observer(options_, Observation::once).snapshot();
     const Pool pool = with_real_overcommit(chosen_pool(snapshot), snapshot.nodes);
     FitRequest request{pool.size.pages_for(bytes_), chosen_nodes(pool)};
     if (cgroup_) {

@@ -79,7 +79,7 @@ class PlanCommand : public Command {
     }
     Observer observer(
         {.paths = paths_, .reservations = options_, .disabled_probes = disabled_probes_},
-        Watch::once);
+        Observation::once);
     const Suggestion suggestion = suggest_reservation(observer.snapshot());
     print_result(json_ ? suggestion_json(suggestion)
                        : suggestion_text(suggestion, Style::of_stdout()));

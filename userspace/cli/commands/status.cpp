@@ -42,7 +42,7 @@ class StatusCommand : public Command {
                              loop.on_signal(SIGWINCH, [] {})};
     const bool redraws = !json_ && Style::of_stdout().is_terminal();
     do {
-      const StatusReport status = source_.read(*this, Watch::continuous);
+      const StatusReport status = source_.read(*this, Observation::continuous);
       const Style style = Style::of_stdout();
       if (redraws) {
         print_result(status_frame(status, style));

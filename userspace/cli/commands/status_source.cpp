@@ -26,13 +26,13 @@ void StatusSource::declare(Flags& flags) {
   declare_log_flags(flags, log_);
 }
 
-StatusReport StatusSource::read(const Command& command, Watch watch) {
+StatusReport StatusSource::read(const Command& command, Observation observation) {
   start_logging(log_);
   // A reservation on the command line asks "what if", which the agent cannot answer. Those in the
   // settings file are the ones that the agent uses anyway.
   const bool what_if = std::ranges::any_of(
       reservation_flags_, [&](const std::string& flag) { return command.on_command_line(flag); });
-  StatusReport status = from_agent_or_machine(what_if, watch);
+  StatusReport status = from_agent_or_machine(what_if, observation);
   // Findings are sorted worst first, so these critical ones go before the first warning.
   auto at = std::ranges::find(status.findings, Severity::warning, &FindingReport::severity);
   for (const auto& [message, advice] :
@@ -46,15 +46,15 @@ StatusReport StatusSource::read(const Command& command, Watch watch) {
   return status;
 }
 
-StatusReport StatusSource::from_agent_or_machine(bool what_if, Watch watch) {
+StatusReport StatusSource::from_agent_or_machine(bool what_if, Observation observation) {
   if (auto status = what_if ? std::nullopt : from_agent()) {
     observer_.reset();
     return std::move(*status);
   }
   if (!observer_) {
-    observer_.emplace(options_, watch);
+    observer_.emplace(options_, observation);
   }
-  const Snapshot& snapshot = observer_->snapshot();
+  const Snapshot snapshot = observer_->snapshot();
   return status_of(snapshot, diagnose(snapshot));
 }
 

@@ -18,10 +18,10 @@ class StatusSource {
 
   // `watch` says whether more reads will follow. The findings include whatever in the settings file
   // would stop the agent's next start, which a running agent does not know of.
-  StatusReport read(const Command& command, Watch watch = Watch::once);
+  StatusReport read(const Command& command, Observation observation = Observation::once);
 
  private:
-  StatusReport from_agent_or_machine(bool what_if, Watch watch);
+  StatusReport from_agent_or_machine(bool what_if, Observation observation);
   std::optional<StatusReport> from_agent();
 
   ObserveOptions options_;

@@ -36,8 +36,8 @@ class TextfileCommand : public Command {
 
   Exit run() override {
     start_logging(log_);
-    Observer observer(options_, Watch::once);
-    const Snapshot& snapshot = observer.snapshot();
+    Observer observer(options_, Observation::once);
+    const Snapshot snapshot = observer.snapshot();
     const std::string text = metrics_text(snapshot, diagnose(snapshot), {}, max_workloads_);
     if (path_.empty() || path_ == "-") {
       print_result(text);

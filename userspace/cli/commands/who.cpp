@@ -2,8 +2,8 @@
 #include "cli/commands/commands.hpp"
 #include "cli/flags/log.hpp"
 #include "cli/flags/observe.hpp"
-#include "observe/keepers.hpp"
 #include "report/text/who.hpp"
+#include "who/keepers.hpp"
 
 namespace hugeward {
 namespace {

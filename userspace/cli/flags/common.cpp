@@ -2,7 +2,7 @@
 
 #include "model/error.hpp"
 #include "model/text.hpp"
-#include "probes/probe_table.hpp"
+#include "probes/load.hpp"
 
 namespace hugeward {
 namespace {

@@ -51,10 +51,10 @@ void add_counter_metrics(Exposition& exposition, const Snapshot& snapshot) {
   if (!snapshot.counters) {
     return;
   }
-  if (counts_allocations(snapshot)) {
+  if (snapshot.coverage.allocations) {
     add_allocations(exposition, snapshot.pools, *snapshot.counters);
   }
-  if (counts_failures(snapshot)) {
+  if (snapshot.coverage.all_refusals()) {
     add_failures(exposition, snapshot.pools, *snapshot.counters);
   }
   exposition

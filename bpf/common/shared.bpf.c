@@ -1,0 +1,7 @@
+#include "common/shared.h"
+
+// The helpers that read kernel memory are only open to programs with a GPL-compatible licence.
+char LICENSE[] SEC("license") = "Dual BSD/GPL";
+
+const volatile struct hw_settings settings;
+struct hw_state state;

@@ -1,0 +1,218 @@
+#include "probes/bpf_kernel.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "host/namespaces.hpp"
+#include "probes/iterator.hpp"
+#include "probes/records.hpp"
+#include "probes/walks.hpp"
+
+namespace hugeward {
+
+BpfKernel::BpfKernel(const std::vector<const Probe*>& wanted, const KernelRequest& request,
+                     const Sysfs& sysfs, const Cgroupfs& cgroupfs)
+    : nodes_(sysfs.nodes()),
+      procfs_(request.procfs),
+      sees_host_pids_(in_host_pid_namespace()),
+      probes_(wanted, request, sysfs, cgroupfs),
+      ring_(bpf_map__fd(probes_.maps().events)),
+      folds_(probes_.maps().folds),
+      tallies_(probes_.maps().tallies),
+      cgroup_names_(probes_.maps().cgroup_names),
+      watched_cgroups_(probes_.maps().watched_cgroups),
+      mappers_(probes_.maps().mappers),
+      mappings_(probes_.programs().list_mappings) {
+  if (bpf_map__autocreate(probes_.maps().accounts)) {
+    accounts_.emplace(probes_.maps().accounts);
+  }
+}
+
+std::vector<Gap> BpfKernel::gaps() const {
+  std::vector<Gap> gaps = probes_.gaps();
+  if (probes_.has("mappings") && !sees_host_pids_) {
+    gaps.push_back({"the list of processes", "hugeward is not in the host's PID namespace",
+                    "who has been promised pages", "give its pod hostPID: true"});
+  }
+  return gaps;
+}
+
+bool BpfKernel::can(Ability ability) const {
+  switch (ability) {
+    case Ability::take_census:
+      return probes_.has("census");
+    case Ability::see_pages_taken:
+      return probes_.has("charge");
+    case Ability::see_pages_freed:
+      return probes_.has("uncharge");
+    case Ability::see_pages_migrate:
+      return probes_.has("migrate");
+    case Ability::see_refused_faults:
+      return probes_.has("fault");
+    case Ability::see_refused_promises:
+      return probes_.has("promise");
+    case Ability::list_mappings:
+      return probes_.has("mappings") && sees_host_pids_;
+    case Ability::list_files:
+      return probes_.has("files");
+  }
+  return false;
+}
+
+std::vector<KernelEvent> BpfKernel::take_events() {
+  std::vector<KernelEvent> events;
+  for (const std::string& record : ring_.drain()) {
+    if (auto event = event_of(record, nodes_)) {
+      events.push_back(std::move(*event));
+    }
+  }
+  return events;
+}
+
+KernelChanges BpfKernel::take_changes() {
+  const __u64 changes = std::atomic_ref(probes_.state().changes).exchange(0);
+  return {.accounts = (changes & HW_PAGES_CHANGED) != 0,
+          .mappings = (changes & HW_MAPPINGS_CHANGED) != 0,
+          .tallies = (changes & HW_TALLIES_CHANGED) != 0};
+}
+
+std::int64_t BpfKernel::events_lost() const {
+  return static_cast<std::int64_t>(std::atomic_ref(probes_.state().events_lost).load()) +
+         skipped_hooks_;
+}
+
+std::optional<Repeats> BpfKernel::repeats(const RepeatKey& key) const {
+  const auto fold = folds_.find(key);
+  if (!fold) {
+    return std::nullopt;
+  }
+  return Repeats{instant_of(fold->first_ns), instant_of(fold->last_ns),
+                 static_cast<std::int64_t>(fold->count)};
+}
+
+void BpfKernel::forget_repeats(Instant ended_before) {
+  for (const auto& [key, fold] : folds_.entries()) {
+    if (instant_of(fold.last_ns) < ended_before) {
+      folds_.erase(key);
+    }
+  }
+}
+
+const AccountTable& BpfKernel::account_table() const {
+  if (!accounts_) {
+    throw Error("the ledger is not loaded");
+  }
+  return *accounts_;
+}
+
+bool BpfKernel::close_account(AccountId id, const Account& last) {
+  return account_table().close(id, last);
+}
+
+bool BpfKernel::take_overflow() {
+  return std::atomic_ref(probes_.state().pages_unrecorded).exchange(0) > 0;
+}
+
+bool BpfKernel::take_census(PageSize size) { return walk_census(probes_, size); }
+
+Tallies BpfKernel::tallies() const {
+  Tallies all;
+  for (const auto& [key, count] : tallies_.entries()) {
+    const PageSize size = size_of_base_pages(key.size);
+    if (key.what == HW_TALLY_SPILL) {
+      all.spills[{size, key.node}] = count;
+    } else {
+      all.refusals[{key.cgroup, size, static_cast<Cause>(key.what)}] = count;
+    }
+  }
+  return all;
+}
+
+void BpfKernel::drop_tally(const RefusalKey& key) {
+  tallies_.erase({key.cgroup, base_pages_of(key.size), static_cast<__u16>(key.cause), 0});
+}
+
+std::optional<std::string> BpfKernel::take_cgroup_path(CgroupId cgroup) {
+  const auto name = cgroup_names_.find(cgroup);
+  if (!name || name->complete == 0) {
+    return std::nullopt;
+  }
+  cgroup_names_.erase(cgroup);
+  const std::string path(std::data(name->path), std::min<std::size_t>(name->length, HW_PATH_SIZE));
+  if (name->inside == 0) {
+    return "/.." + path;
+  }
+  return path.empty() ? "/" : path;
+}
+
+std::vector<CgroupId> BpfKernel::cgroups_with_paths() const {
+  std::vector<CgroupId> cgroups;
+  for (const auto& [cgroup, name] : cgroup_names_.entries()) {
+    if (name.complete != 0) {
+      cgroups.push_back(cgroup);
+    }
+  }
+  return cgroups;
+}
+
+std::set<int> BpfKernel::take_changed_mappers() {
+  std::set<int> pids;
+  for (const auto& [pid, changed] : mappers_.entries()) {
+    if (changed != 0) {
+      mappers_.set(pid, 0);
+      pids.insert(pid);
+    }
+  }
+  return pids;
+}
+
+// The changes of a mapper for which there is no room are lost events.
+void BpfKernel::add_mapper(int pid, std::uint32_t changed) {
+  if (!mappers_.add(pid, changed)) {
+    ++std::atomic_ref(probes_.state().events_lost);
+  }
+}
+
+bool BpfKernel::follow_mapper(int pid) {
+  add_mapper(pid, 0);
+  return mappers_.find(pid).value_or(0) != 0;
+}
+
+void BpfKernel::unfollow_mapper(int pid) {
+  if (mappers_.take(pid).value_or(0) != 0) {
+    add_mapper(pid, 1);
+  }
+}
+
+std::set<int> BpfKernel::processes() const {
+  std::set<int> pids = list_processes(procfs_);
+  if (pids.empty()) {
+    throw Error("cannot list the processes in {}: {}", procfs_, errno_text());
+  }
+  return pids;
+}
+
+MappingLists BpfKernel::list_mappings(const std::set<int>& pids, Clock::duration patience) {
+  VmaIterator::Output output = mappings_.run(pids, patience);
+  MappingLists lists{.busy = std::move(output.busy)};
+  for (const auto& [pid, bytes] : output.by_pid) {
+    lists.by_pid[pid] = values_in<hw_mapping>(bytes);
+  }
+  return lists;
+}
+
+Walk<HugetlbfsFile> BpfKernel::list_files(FileChoice choice) { return walk_files(probes_, choice); }
+
+Walk<PageRun> BpfKernel::list_pages(PageSize size) { return walk_pages(probes_, size); }
+
+// It takes no lock that a process can keep.
+std::vector<OpenDescriptor> BpfKernel::list_descriptors() {
+  return values_in<hw_descriptor>(
+      read_iterator(open_iterator(bpf_program__fd(probes_.programs().list_descriptors), 0)));
+}
+
+KernelGuard& BpfKernel::guard() { return guard_ ? *guard_ : guard_.emplace(probes_, *this); }
+
+KernelTrace& BpfKernel::trace() { return trace_ ? *trace_ : trace_.emplace(probes_, *this); }
+
+}  // namespace hugeward

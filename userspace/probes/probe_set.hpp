@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "probes/bpf_object.hpp"
+
+namespace hugeward {
+
+// Those of the wanted probes that work on this kernel, loaded and attached.
+class ProbeSet {
+ public:
+  // Throws if BPF cannot be used at all. A single probe that fails is only a gap.
+  ProbeSet(const std::vector<const Probe*>& wanted, const KernelRequest& request,
+           const Sysfs& sysfs, const Cgroupfs& cgroupfs);
+
+  bool has(std::string_view probe) const { return working_.contains(probe); }
+  const std::vector<Gap>& gaps() const { return gaps_; }
+
+  const Programs& programs() const { return object_->progs; }
+  const Maps& maps() const { return object_->maps; }
+  // The programs change both at any moment.
+  hw_state& state() const { return object_->bss->state; }
+  const hw_trace_counts& trace_counts() const { return object_->bss->counts; }
+
+  // The address of the kernel's record of the pool.
+  std::uint64_t hstate(PageSize size) const { return hstates_.at(size); }
+
+  // How often the kernel has skipped one of the hooks.
+  std::int64_t count_skipped() const;
+
+  // Runs a program of the type `syscall`, which may change `context`.
+  template <typename Context>
+  static void run(const bpf_program* program, Context& context) {
+    run(program, &context, sizeof(context));
+  }
+
+ private:
+  static void run(const bpf_program* program, void* context, std::size_t size);
+
+  std::vector<ChosenProbe> choose(const std::vector<const Probe*>& wanted,
+                                  const std::vector<std::string>& disabled, hw_settings& settings);
+  void load(std::vector<ChosenProbe>& chosen, const ObjectSettings& settings);
+  void find_pools(const std::vector<PageSize>& sizes);
+  void attach(const Probe& probe);
+  void give_up(const Probe& probe, std::string cause);
+
+  BpfObject object_{nullptr, hugeward_bpf::destroy};
+  std::map<const bpf_program*, std::unique_ptr<bpf_link, int (*)(bpf_link*)>> links_;
+  std::set<std::string_view> working_;
+  std::vector<Gap> gaps_;
+  std::map<PageSize, std::uint64_t> hstates_;
+};
+
+}  // namespace hugeward
