@@ -74,6 +74,9 @@ bool can_judge(const FindingKind& kind, const Snapshot& snapshot) {
   if (is(finding_kind("promise_at_risk"), finding_kind("mapping_over_limit"))) {
     return snapshot.promises.has_value();
   }
+  if (is(finding_kind("workload_failed"), finding_kind("workload_fell_back"))) {
+    return snapshot.coverage.all_refusals() && snapshot.coverage.endings;
+  }
   if (is(finding_kind("orphaned_pages"))) {
     return snapshot.coverage.orphans;
   }

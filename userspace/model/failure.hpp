@@ -65,7 +65,18 @@ struct Bound {
   bool on_mapping = false;  // rsvd.max, not max
 };
 
-// The kernel refused a hugepage. The fields hold the facts as they were at that moment.
+// How a process that had been refused came to its end.
+struct Ending {
+  Instant time;
+  int signal = 0;           // that killed it; 0 if it exited
+  int status = 0;           // that it exited with
+  bool oom_killed = false;  // the OOM killer sent the signal
+  bool seen = true;         // if not, all that is known is that it was gone by `time`
+
+  bool operator==(const Ending&) const = default;
+};
+
+// The kernel refused a hugepage. Up to `bound`, the fields hold the facts of that moment.
 struct Failure : Incident {
   Operation operation = Operation::fault;
   Cause cause = Cause::unknown;
@@ -78,6 +89,20 @@ struct Failure : Incident {
   Pages promised = 0;  // machine-wide
   Pages room_to_overcommit = 0;
   Bound bound;
+
+  // What came of it. model/verdict.hpp judges these.
+  bool has_pages = false;        // its workload went on with hugepages, of whatever size
+  std::optional<Ending> ending;  // absent while the process runs
+};
+
+// How often one workload was refused in one way.
+struct RefusalCount {
+  WorkloadRef workload;
+  PageSize size;
+  Cause cause = Cause::unknown;
+  Outcome outcome = Outcome::none;
+  std::int64_t count = 0;
+  Instant last;
 };
 
 // A process asked for one NUMA node and got a page from another.

@@ -5,7 +5,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "model/failure.hpp"
 #include "model/node_set.hpp"
 #include "model/units.hpp"
 
@@ -35,12 +37,14 @@ struct FindingKind {
 };
 
 inline constexpr std::array kFindingKinds{
+    FindingKind{"workload_failed", Severity::critical, Scope::size},
     FindingKind{"reservation_shortfall", Severity::critical, Scope::node_and_total},
     FindingKind{"promise_at_risk", Severity::critical, Scope::node_and_size},
     FindingKind{"mapping_over_limit", Severity::critical, Scope::size},
     FindingKind{"fault_stalled", Severity::critical, Scope::size},
     FindingKind{"enforcement_failed", Severity::critical, Scope::machine},
     FindingKind{"config_invalid", Severity::critical, Scope::machine},
+    FindingKind{"workload_fell_back", Severity::warning, Scope::size},
     FindingKind{"node_exhausted", Severity::warning, Scope::node_and_size},
     FindingKind{"numa_spill", Severity::warning, Scope::node_and_size},
     FindingKind{"host_over_reservation", Severity::warning, Scope::node_and_total},
@@ -64,15 +68,26 @@ consteval FindingKind finding_kind(std::string_view name) {
   return kFindingKinds.at(index);
 }
 
+// A workload that a finding has harmed, or is about to.
+struct Victim {
+  WorkloadRef workload;
+  Cause cause = Cause::unknown;
+  NodeSet nodes;  // those that it is confined to; empty if it may use all
+
+  bool operator==(const Victim&) const = default;
+};
+
 // A problem that the machine has now. Its kind, nodes, size and subject identify it. The message
 // and advice may change while it is active.
 struct Finding {
+  // A critical kind is lowered to a warning if all its victims are logged-in users' programs.
   FindingKind kind;
   NodeSet nodes;  // empty for the machine as a whole
   std::optional<PageSize> size;
   std::string subject;  // the cgroup or source, if several findings of one kind can be active
   std::string message;  // already passed through printable(), like the advice
   std::string advice;
+  std::vector<Victim> victims;
 
   bool operator==(const Finding&) const = default;
 };

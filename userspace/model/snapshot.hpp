@@ -78,6 +78,7 @@ struct Coverage {
   bool refused_faults = false;
   bool refused_promises = false;
   bool orphans = false;
+  bool endings = false;  // of the processes that were refused
 
   bool all_refusals() const { return allocations && refused_faults && refused_promises; }
 };
@@ -100,9 +101,11 @@ struct Snapshot {
   // below its rsvd.max, and all their ancestors. Cgroups that no longer exist are left out.
   Cgroups cgroups;
 
-  // Incidents of the last five minutes, oldest first.
+  // Incidents of the last five minutes, oldest first. A fatal failure stays for kDeathStands, and
+  // one that fell back for as long as that is so.
   std::vector<Failure> failures;
   std::vector<Spill> spills;
+  std::vector<RefusalCount> refusal_counts;  // of the workloads that were refused in the last hour
 
   std::optional<Counters> counters;  // absent if nothing is traced
   Coverage coverage;

@@ -53,4 +53,12 @@ std::string Workload::label() const {
   return printable(unit.empty() ? cgroup : unit);
 }
 
+std::string Workload::identity() const {
+  return pod.empty() ? cgroup : pod_namespace + "/" + pod + "/" + container;
+}
+
+bool Workload::is_personal() const {
+  return group == Group::other && is_within(cgroup, "/user.slice");
+}
+
 }  // namespace hugeward

@@ -61,6 +61,10 @@ struct Workload {
 
   // Printable: "telco/upf-0", "ovs-vswitchd.service" or the cgroup's path.
   std::string label() const;
+  // Like the cgroup it tells workloads apart, but it stays the same when a container restarts.
+  std::string identity() const;
+  // Whether it is one of a logged-in user's own programs.
+  bool is_personal() const;
 
   bool operator==(const Workload&) const = default;
 };
