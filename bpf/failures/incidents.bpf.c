@@ -2,6 +2,7 @@
 
 #include "common/cgroups.h"
 #include "common/pools.h"
+#include "hooks/exits.h"
 
 SPARSE_MAP(tallies, struct hw_tally_key, __u64, 4096);
 SPARSE_MAP(folds, struct hw_fold_key, struct hw_fold, 1024);
@@ -61,9 +62,11 @@ __noinline int report_failure(const struct hw_refusal* refusal) {
                                          .cgroup = name_cgroup((__u64)current_cgroup()),
                                          .size = refusal->size,
                                          .what = refusal->cause,
-                                         .detail = refusal->operation << 8 | refusal->outcome}};
+                                         .detail = refusal->operation << 8 | refusal->outcome,
+                                         .asked = refusal->asked}};
   tally((struct hw_tally_key){
       .cgroup = incident.key.cgroup, .size = refusal->size, .what = refusal->cause});
+  follow_to_exit();
   if (is_news(&incident)) {
     send_failure(&incident, refusal);
   }

@@ -143,6 +143,8 @@ struct mm_struct {
 
 struct signal_struct {
   atomic_t live;
+  int group_exit_code;
+  struct mm_struct* oom_mm;
 };
 
 struct task_struct {

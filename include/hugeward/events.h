@@ -10,6 +10,7 @@ enum hw_event_kind {
   HW_EVENT_CGROUP,  // its limits were written, or it lost them, or it was removed
   HW_EVENT_RESIZE,
   HW_EVENT_TRACE,
+  HW_EVENT_EXIT,
 };
 
 // In the order of Cause and Operation.
@@ -49,6 +50,7 @@ struct hw_fold_key {
   __u32 size;
   __u16 what;    // as in hw_tally_key
   __u16 detail;  // operation and outcome, or the node that was wanted
+  __u64 asked;   // pages
 };
 
 struct hw_fold {
@@ -93,6 +95,14 @@ struct hw_failure_event {
 struct hw_spill_event {
   struct hw_incident incident;
   __u64 landed;
+};
+
+struct hw_exit_event {
+  __u64 kind;
+  __u64 time_ns;
+  __u32 pid;
+  __u16 status;  // as wait() gives it
+  __u16 oom_killed;
 };
 
 struct hw_cgroup_event {

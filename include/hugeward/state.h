@@ -17,6 +17,7 @@ struct hw_settings {
   __u64 nodes;                  // a mask of those with memory
   __u32 accounts;               // the length of their table, a power of two
   __u32 allocator_has_mm;       // the function that takes a page has a fourth argument
+  __u64 follow_exits;           // of the processes that are refused
   struct hw_trace_filter trace;
 };
 

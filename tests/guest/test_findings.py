@@ -114,7 +114,7 @@ def test_a_promise_is_at_risk_before_the_sigbus(machine, agent, load):
     mapping.crash()
     assert_refusal(failure(pid=upf.pid), "node_exhausted", "SIGBUS", "telco/upf-0",
                    "only node 1 (cpuset)", "batch/job-7 has 48", "node 0 has 64 free")
-    assert watcher.raised() == set()
+    assert watcher.raised() == {"workload_failed"}
     assert watcher.metrics().value("failures_total", group="pods", cause="node_exhausted") == 1
 
 

@@ -1,9 +1,10 @@
-"""Real programs that are used as intended raise nothing critical, not even for a moment."""
+"""Real programs that are used as intended raise no finding, not even for a moment."""
 
 import pytest
 
 from harness import run
-from harness.diagnosis import assert_nothing_was_critical, assert_says, failures, reserve
+from harness.diagnosis import (assert_nothing_was_critical, assert_nothing_was_raised, assert_says,
+                               failures, reserve)
 from harness.programs import start_postgres, start_qemu, start_testpmd
 
 
@@ -21,7 +22,7 @@ def test_ovs_on_a_machine_that_is_filled_as_planned(machine, agent, load, ovs):
     assert machine.free() == 0
     assert watcher.raised() == set()
     switch.stop()
-    assert_nothing_was_critical(watcher)
+    assert_nothing_was_raised(machine, watcher)
 
 
 def test_ovs_gets_smaller_buffers_while_its_node_is_empty(machine, agent, load, ovs):
@@ -46,6 +47,7 @@ def test_testpmd_as_an_owner(machine, agent, load, mode):
     service = machine.cgroup("system.slice/testpmd.service", controllers=())
     testpmd = start_testpmd(machine, mode, "--socket-mem=32,32", cgroup=service)
     assert testpmd.running and machine.used() >= 48, testpmd.log
+    assert_nothing_was_raised(machine, watcher)
     testpmd.popen.stdin.close()
     assert testpmd.wait() == 0
     assert_nothing_was_critical(watcher)
@@ -58,19 +60,17 @@ def test_testpmd_maps_until_its_pods_limit_refuses(machine, agent):
     testpmd = start_testpmd(machine, "--legacy-mem", "--socket-mem=32,16", cgroup=pod)
     assert testpmd.running, testpmd.log
     assert {record["cause"] for record in failures(pid=testpmd.pid)} == {"cgroup_limit"}
-    assert_nothing_was_critical(watcher)
+    assert_nothing_was_raised(machine, watcher)
+    testpmd.kill()
+    assert "workload_failed" not in watcher.raised()
 
 
 @pytest.mark.needs("postgresql")
-def test_postgres_with_hugepages_and_falling_back(machine, agent):
+def test_postgres_with_hugepages(machine, agent):
     watcher = agent(reserve(16, 16))
     with_pages = start_postgres(machine, machine.pod("db", max=32, rsvd_max=32), huge_pages="on")
     assert with_pages.running and machine.used() > 0 and machine.promised() > 0, with_pages.log
-    without = start_postgres(machine, machine.pod("small-db", max=0, rsvd_max=0))
-    assert without.running, without.log
-    assert [record["outcome"] for record in failures(pid=without.pid)] == ["ENOMEM"]
-    assert watcher.raised() == set()
-    assert_nothing_was_critical(watcher)
+    assert_nothing_was_raised(machine, watcher)
 
 
 def test_qemu_fills_what_a_node_offers(machine, agent):
@@ -79,8 +79,14 @@ def test_qemu_fills_what_a_node_offers(machine, agent):
         scope = machine.cgroup(f"machine.slice/vm{node}.scope", max=pages, rsvd_max=pages)
         assert start_qemu(machine, pages, node, cgroup=scope).running
     assert (machine.free(0), machine.free(1)) == (0, 16)
-    assert watcher.raised() == set()
-    assert_nothing_was_critical(watcher)
+    assert_nothing_was_raised(machine, watcher)
+
+
+def test_an_unbound_workload_fills_a_node_with_what_it_was_promised(machine, agent, load):
+    watcher = agent()
+    load(cgroup=machine.cgroup("system.slice/db.service"), node=0).map(80, shared=True).touch()
+    assert machine.free(0) == 0
+    assert_nothing_was_raised(machine, watcher)
 
 
 def test_scrapes_while_promised_pages_are_being_touched(machine, agent, load):

@@ -45,6 +45,15 @@ def start_alertmanager(machine, pager_port):
     return port
 
 
+def start_monitoring(machine, prometheus, agent):
+    """Returns a Prometheus with the shipped rules, and the list of the alerts that page."""
+    pager_port, pages = start_webhook(machine)
+    manager = f"127.0.0.1:{start_alertmanager(machine, pager_port)}"
+    server = prometheus(agent, rule_files=[str(DEPLOY / "prometheus/alerts.yaml")],
+                        alerting={"alertmanagers": [{"static_configs": [{"targets": [manager]}]}]})
+    return server, pages
+
+
 def dashboard_queries(**variables):
     dashboard = json.loads((DEPLOY / "grafana/dashboard.json").read_text())
     queries = [target["expr"] for panel in dashboard["panels"]
@@ -59,10 +68,7 @@ def dashboard_queries(**variables):
 @pytest.mark.needs("alerting")
 def test_a_drained_node_reaches_the_pager_and_the_dashboard(machine, agent, load, prometheus):
     running = agent(reserve(32, 32))
-    pager_port, pages = start_webhook(machine)
-    manager = f"127.0.0.1:{start_alertmanager(machine, pager_port)}"
-    server = prometheus(running, rule_files=[str(DEPLOY / "prometheus/alerts.yaml")],
-                        alerting={"alertmanagers": [{"static_configs": [{"targets": [manager]}]}]})
+    server, pages = start_monitoring(machine, prometheus, running)
     load(cgroup=machine.cgroup("system.slice/db.service"), node=0).take(2)
     server.wait_for("count_over_time(hugeward_build_info[1m]) > 1")
     assert pages == []
@@ -75,6 +81,39 @@ def test_a_drained_node_reaches_the_pager_and_the_dashboard(machine, agent, load
         f"reservation_shortfall on {instance}, NUMA node 0, 2Mi pages")
     assert page["annotations"]["runbook_url"].endswith("runbook.md#reservation_shortfall")
 
-    queries = dashboard_queries(instance=instance, size="2Mi", numa_node="0", __rate_interval="5m")
+    load(cgroup=machine.pod("upf", mems=0)).map(9, noreserve=True).crash()
+    queries = dashboard_queries(instance=instance, size="2Mi", numa_node="0", __rate_interval="5m",
+                                __range="5m")
     assert len(queries) > 10
-    assert [query for query in queries if not server.query(query)] == []
+    for query in queries:
+        server.wait_for(query)
+
+
+@pytest.mark.kernel("6.12")
+@pytest.mark.needs("alerting")
+def test_a_crash_looping_pod_pages_with_its_name_and_the_cause(machine, kubelet, agent, prometheus,
+                                                               hugeward):
+    machine.set_pool({0: 32, 1: 8})
+    running = agent()
+    server, pages = start_monitoring(machine, prometheus, running)
+    kubelet.add_pod("upf", "telco", restart="Always",
+                    rx=(16, ["map 16", "mbind 0 bind 1", "touch 0 fatal"]))
+    kubelet.start()
+
+    def deaths():
+        return [page for page in pages if page["labels"]["alertname"] == "HugepagesWorkloadFailed"]
+
+    page = server.wait_until(deaths, "the pager rang")[0]
+    assert page["labels"].items() >= {
+        "workload": "telco/upf-guest", "namespace": "telco", "pod": "upf-guest", "container": "rx",
+        "cause": "node_exhausted", "numa_node": "1", "size": "2Mi"}.items()
+    assert page["annotations"]["summary"] == (
+        f"telco/upf-guest died on 127.0.0.1:{running.port} after it was refused 2Mi pages on NUMA "
+        "node 1: node_exhausted")
+
+    # Each restart has a new cgroup, and is still the same alert.
+    server.wait_for('hugeward_workload_failures_total{pod="upf-guest", outcome="SIGBUS"} > 1')
+    kubelet.remove_pod("upf")
+    assert len({page["fingerprint"] for page in deaths()}) == 1
+    assert len(running.metrics().series("workload_finding", name="workload_failed")) == 1
+    assert "telco/upf-guest" in hugeward("check", status=1).stdout

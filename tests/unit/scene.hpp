@@ -25,7 +25,7 @@ struct Scene : Snapshot {
     layout.pods = "/kubepods";
     promises.emplace();
     counters.emplace();
-    coverage = {true, true, true, true};
+    coverage = {true, true, true, true, true};
     pools.push_back({.size = k2Mi});
     for (const Pages capacity : capacities) {
       const auto node = static_cast<NodeId>(pool().nodes.size());

@@ -31,8 +31,23 @@ void add_gaps(const std::vector<Gap>& gaps, Findings& findings) {
   }
 }
 
+// Anybody who can log in could otherwise ring the pager at will.
+void lower_if_personal(Finding& finding) {
+  const auto is_personal = [](const Victim& victim) { return victim.workload->is_personal(); };
+  if (!finding.victims.empty() && std::ranges::all_of(finding.victims, is_personal)) {
+    finding.kind.severity = Severity::warning;
+    // Its own subject makes it news when the finding comes to harm others too.
+    if (finding.subject.empty()) {
+      finding.subject = "logged-in users";
+    }
+  }
+}
+
 auto sort_key(const Finding& finding) {
-  const auto rank = std::ranges::find(kFindingKinds, finding.kind) - kFindingKinds.begin();
+  const auto rank =
+      std::pair(finding.kind.severity != Severity::critical,
+                std::ranges::find(kFindingKinds, finding.kind.name, &FindingKind::name) -
+                    kFindingKinds.begin());
   // A finding about one NUMA node sorts before one about the total, because it is more specific.
   return std::tuple_cat(std::tuple(rank, finding.size, finding.nodes.empty()),
                         std::tie(finding.nodes, finding.subject));
@@ -56,6 +71,7 @@ std::vector<Finding> diagnose(const Snapshot& snapshot, const Enforcement& enfor
   }
   judge_reserved_cgroups(snapshot, findings);
   judge_incidents(snapshot, findings);
+  judge_workloads(snapshot, findings);
   if (snapshot.kubelet) {
     add_problems(finding_kind("memory_manager_mismatch"), snapshot.kubelet->checkpoint_problems,
                  findings);
@@ -64,6 +80,7 @@ std::vector<Finding> diagnose(const Snapshot& snapshot, const Enforcement& enfor
   add_problems(finding_kind("config_invalid"), snapshot.budget.problems, findings);
   add_gaps(snapshot.gaps, findings);
   add_gaps(agent_gaps, findings);
+  std::ranges::for_each(findings, lower_if_personal);
   std::ranges::stable_sort(
       findings, [](const Finding& a, const Finding& b) { return sort_key(a) < sort_key(b); });
   return findings;

@@ -8,7 +8,7 @@
 
 namespace hugeward {
 
-// Worst first: in the order of kFindingKinds, then by size, nodes and subject.
+// Worst first: by severity, in the order of kFindingKinds, then by size, nodes and subject.
 // An agent also passes what it enforces, and the parts of itself that are missing.
 std::vector<Finding> diagnose(const Snapshot& snapshot, const Enforcement& enforcement = {},
                               const std::vector<Gap>& agent_gaps = {});

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "diagnose/phrases.hpp"
@@ -24,21 +25,26 @@ bool is_stalled(const Failure& failure, Instant now) {
 }
 
 void find_stalls(const Snapshot& snapshot, Findings& findings) {
-  std::map<std::pair<PageSize, std::string_view>, std::vector<const Failure*>> by_limit;
+  // Logged-in users come last, so that theirs are the ones to go unnamed.
+  std::map<std::tuple<PageSize, bool, std::string_view>, std::vector<const Failure*>> by_limit;
   for (const Failure& failure : snapshot.failures) {
     if (is_stalled(failure, snapshot.time)) {
-      by_limit[{failure.size, failure.bound.cgroup}].push_back(&failure);
+      by_limit[{failure.size, failure.workload->is_personal(), failure.bound.cgroup}].push_back(
+          &failure);
     }
   }
   std::map<PageSize, std::size_t> raised;
   for (const auto& [key, failures] : by_limit) {
     const Failure& latest = *failures.back();
-    if (++raised[latest.size] > kMostSubjects) {
-      continue;
-    }
     std::set<std::string> processes;
+    std::vector<Victim> victims;
     for (const Failure* failure : failures) {
       processes.insert(phrase::process(failure->process, *failure->workload));
+      victims.push_back(victim_of(failure->workload, failure->cause, {}));
+    }
+    if (++raised[latest.size] > kMostSubjects) {
+      std::ranges::move(victims, std::back_inserter(findings.back().victims));
+      continue;
     }
     const std::string cgroup = printable(latest.bound.cgroup);
     findings.push_back(
@@ -52,7 +58,8 @@ void find_stalls(const Snapshot& snapshot, Findings& findings) {
                      processes.size() == 1 ? "spins" : "spin", cgroup,
                      phrase::amount(latest.bound.used), phrase::amount(latest.bound.limit)),
          "no signal or OOM kill will end this: raise that memory.max by the hugepages that the "
-         "program needs, and it carries on"});
+         "program needs, and it carries on",
+         std::move(victims)});
   }
 }
 

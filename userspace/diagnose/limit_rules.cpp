@@ -15,9 +15,19 @@ struct OverLimit {
   Pages limit = 0;
   Pages used = 0;
   Pages promised = 0;
+  bool personal = false;
 
   Pages excess() const { return used + promised - limit; }
 };
+
+void add_victims(const Snapshot& snapshot, PageSize size, const OverLimit& over,
+                 std::vector<Victim>& victims) {
+  for (const Promise& promise : promises_of(snapshot)) {
+    if (promise.size == size && promise.will_be_touched && is_within(promise.cgroup, over.cgroup)) {
+      victims.push_back(victim_of(promise.workload, Cause::cgroup_limit, {}));
+    }
+  }
+}
 
 Finding over_limit_finding(const Snapshot& snapshot, PageSize size, const OverLimit& over) {
   const std::string cgroup = printable(over.cgroup);
@@ -43,17 +53,23 @@ void find_over_limit(const Claims& claims, Findings& findings) {
   const PageSize size = claims.pool().size;
   std::vector<OverLimit> found;
   for (const auto& [cgroup, promised] : claims.promised_below_limits()) {
+    const Workload limited{std::string(cgroup), snapshot.layout.group_of(cgroup)};
     const OverLimit over{cgroup, limits_of(snapshot, cgroup, size).touch.value_or(0),
-                         charges_of(snapshot, cgroup, size).used, promised};
+                         charges_of(snapshot, cgroup, size).used, promised, limited.is_personal()};
     if (promised > 0 && over.excess() > 0) {
       found.push_back(over);
     }
   }
-  std::ranges::stable_sort(found, std::greater(), &OverLimit::excess);
+  std::ranges::stable_sort(
+      found, {}, [](const OverLimit& over) { return std::pair(over.personal, -over.excess()); });
   const std::span named = std::span(found).first(std::min(found.size(), kMostSubjects));
   std::ranges::sort(named, {}, &OverLimit::cgroup);
   for (const OverLimit& over : named) {
     findings.push_back(over_limit_finding(snapshot, size, over));
+    add_victims(snapshot, size, over, findings.back().victims);
+  }
+  for (const OverLimit& over : std::span(found).subspan(named.size())) {
+    add_victims(snapshot, size, over, findings.back().victims);
   }
   if (found.size() > kMostSubjects) {
     findings.back().message +=

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "diagnose/lookup.hpp"
 #include "diagnose/phrases.hpp"
 #include "diagnose/rules.hpp"
 #include "model/text.hpp"
+#include "model/verdict.hpp"
 
 namespace hugeward {
 namespace {
@@ -27,12 +29,35 @@ bool others_have_some_to_give(const Claims& claims, NodeId full) {
          });
 }
 
+// Whether anybody needs a page from this NUMA node rather than from another, or lately did.
+bool is_depended_on(const Claims& claims, NodeId node) {
+  const Snapshot& snapshot = claims.snapshot();
+  const Pool& pool = claims.pool();
+  const auto waits = [&](const Promise& promise) {
+    const NodeSet& allowed = promise.placement.allowed;
+    return claims.is_confined(promise) && allowed.contains(node) && pool.free_on(allowed) == 0;
+  };
+  const auto was_refused = [&](const Failure& failure) {
+    const Verdict verdict = verdict_of(failure, snapshot.time);
+    return failure.size == pool.size && failure.cause == Cause::node_exhausted &&
+           failure.placement.allowed.contains(node) &&
+           (verdict == Verdict::fatal || verdict == Verdict::fell_back);
+  };
+  const auto spilled = [&](const Spill& spill) {
+    return spill.size == pool.size && spill.wanted == node;
+  };
+  return claims.unclaimed(node) > claims.used(node, Group::held) ||
+         std::ranges::any_of(promises_of(snapshot), waits) ||
+         std::ranges::any_of(snapshot.failures, was_refused) ||
+         std::ranges::any_of(snapshot.spills, spilled);
+}
+
 void find_exhausted(const Claims& claims, const NodePool& share, Findings& findings) {
   const Pool& pool = claims.pool();
   if (share.free > 0 || pool.room_to_overcommit() > 0 ||
       allocatable(share.capacity, claims.reserved(share.node)) == 0 ||
       planned_full(claims.snapshot(), pool.size, share.node) ||
-      !others_have_some_to_give(claims, share.node)) {
+      !others_have_some_to_give(claims, share.node) || !is_depended_on(claims, share.node)) {
     return;
   }
   const NodeSet node{share.node};
@@ -52,12 +77,16 @@ void find_promise_at_risk(const Claims& claims, const NodeSet& nodes, Findings& 
   const Pages promised = claims.promised_within(nodes);
   const Pages free = pool.free_on(nodes);
   Placement reasons;
+  std::vector<Victim> victims;
   const std::string promisees =
       phrase::promisees(claims.snapshot(), pool.size, [&](const Promise& promise) {
         const bool at_risk =
             claims.is_confined(promise) && nodes.includes(promise.placement.allowed);
         reasons.by_cpuset |= at_risk && promise.placement.by_cpuset;
         reasons.by_policy |= at_risk && promise.placement.by_policy;
+        if (at_risk) {
+          victims.push_back(victim_of(promise.workload, Cause::node_exhausted, promise.placement));
+        }
         return at_risk;
       });
   findings.push_back(
@@ -73,7 +102,8 @@ void find_promise_at_risk(const Claims& claims, const NodeSet& nodes, Findings& 
             phrase::free_outside(pool, nodes)}),
        fmt::format("free or add {} on {} before they are touched, or widen the {}",
                    phrase::pages(promised - free - pool.room_to_overcommit(), pool.size),
-                   phrase::nodes(nodes), phrase::confinement(reasons))});
+                   phrase::nodes(nodes), phrase::confinement(reasons)),
+       std::move(victims)});
 }
 
 void find_short(const Claims& claims, const ShortRequest& request, Findings& findings) {

@@ -14,6 +14,7 @@ void judge_reservation(const Claims& claims, Findings& findings);
 void judge_pool(const Claims& claims, Findings& findings);
 void judge_limits(const Claims& claims, Findings& findings);
 void judge_incidents(const Snapshot& snapshot, Findings& findings);
+void judge_workloads(const Snapshot& snapshot, Findings& findings);
 void judge_kubelet(const Claims& claims, Findings& findings);
 void judge_reserved_cgroups(const Snapshot& snapshot, Findings& findings);
 void judge_node_memory(const std::vector<Claims>& pools, const NodeMemory& node,
@@ -21,6 +22,10 @@ void judge_node_memory(const std::vector<Claims>& pools, const NodeMemory& node,
 
 // The most subjects that get a finding of their own, for one kind and size.
 inline constexpr std::size_t kMostSubjects = 5;
+
+inline Victim victim_of(const WorkloadRef& workload, Cause cause, const Placement& placement) {
+  return {workload, cause, placement.confined() ? placement.allowed : NodeSet{}};
+}
 
 inline NodeSet as_set(Where where) { return where ? NodeSet{*where} : NodeSet{}; }
 

@@ -15,7 +15,7 @@ namespace hugeward {
 // only adds to a count, which is found by the first event's RepeatKey.
 inline constexpr std::chrono::seconds kRepeatWindow{10};
 
-using RepeatKey = std::array<std::uint32_t, 4>;
+using RepeatKey = std::array<std::uint32_t, 6>;
 
 struct Repeats {
   Instant first;
@@ -39,6 +39,12 @@ struct SpillEvent {
   RepeatKey repeats{};
 };
 
+// A process that had been refused has ended. The event comes after those of its refusals.
+struct ExitEvent {
+  int pid = 0;
+  Ending ending;
+};
+
 // The cgroup's limits were written, or it lost them, or it was removed.
 struct CgroupEvent {
   CgroupId cgroup = 0;
@@ -56,6 +62,7 @@ struct TracedEvent {
   CgroupId cgroup = 0;
 };
 
-using KernelEvent = std::variant<RefusalEvent, SpillEvent, CgroupEvent, ResizeEvent, TracedEvent>;
+using KernelEvent =
+    std::variant<RefusalEvent, SpillEvent, ExitEvent, CgroupEvent, ResizeEvent, TracedEvent>;
 
 }  // namespace hugeward

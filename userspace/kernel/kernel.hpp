@@ -23,6 +23,7 @@ enum class Ability : std::uint8_t {
   see_pages_migrate,
   see_refused_faults,
   see_refused_promises,
+  see_exits,
   list_mappings,
   list_files,
 };

@@ -82,6 +82,8 @@ void KernelView::handle(const KernelEvent& event) {
     memory_.incidents.add(*refusal, cgroups_);
   } else if (const auto* spill = std::get_if<SpillEvent>(&event)) {
     memory_.incidents.add(*spill, cgroups_);
+  } else if (const auto* exit = std::get_if<ExitEvent>(&event)) {
+    memory_.incidents.add(*exit);
   } else if (const auto* change = std::get_if<CgroupEvent>(&event)) {
     cgroups_.check(change->cgroup);
     memory_.limits.note_changed(cgroups_.path(change->cgroup));
@@ -112,6 +114,7 @@ void KernelView::recover(bool resync, Instant now) {
     return;
   }
   cgroups_.collect_paths();
+  memory_.incidents.end_the_vanished(kernel_, now);
   kernel_.forget_repeats(now - kRepeatWindow);
   if (tracker_) {
     tracker_->note_resync();
@@ -233,6 +236,7 @@ void KernelView::describe(Snapshot& snapshot) const {
   snapshot.coverage.allocations = kernel_.can(Ability::see_pages_taken);
   snapshot.coverage.refused_faults = kernel_.can(Ability::see_refused_faults);
   snapshot.coverage.refused_promises = kernel_.can(Ability::see_refused_promises);
+  snapshot.coverage.endings = kernel_.can(Ability::see_exits);
   if (!census_failure_.empty()) {
     snapshot.gaps.push_back({"the census of used pages", census_failure_,
                              "the group of pages that were taken before hugeward started",

@@ -60,9 +60,7 @@ class Observer::State {
         pool.promised = std::min(pool.promised, host_.sysfs.read_promised(pool.size));
       }
     }
-    memory_.incidents.expire(now);
-    snapshot.failures = memory_.incidents.failures();
-    snapshot.spills = memory_.incidents.spills();
+    memory_.incidents.fill(snapshot, host_.reservations);
     snapshot.probes = loaded_.probes;
     snapshot.gaps.insert(snapshot.gaps.end(), loaded_.gaps.begin(), loaded_.gaps.end());
     if (!nodes_failure_.empty()) {
@@ -83,7 +81,8 @@ class Observer::State {
         std::ranges::any_of(memory_.incidents.failures(), [&](const Failure& failure) {
           return failure.retried && failure.last + 2 * kPollInterval > last_snapshot_;
         });
-    const Instant due = view_ ? std::min(next_resync_, view_->next_due()) : next_resync_;
+    const Instant due =
+        std::min({next_resync_, memory_.incidents.next_due(), view_ ? view_->next_due() : kNever});
     return counts_pages() && !stalled ? due : std::min(due, last_snapshot_ + kPollInterval);
   }
 

@@ -1,27 +1,36 @@
 #include "observe/recent_incidents.hpp"
 
 #include <algorithm>
+#include <set>
+
+#include "model/error.hpp"
+#include "model/verdict.hpp"
+#include "observe/fair_share.hpp"
 
 namespace hugeward {
 namespace {
 
 constexpr std::chrono::minutes kIncidentLife{5};
-constexpr std::size_t kMostIncidents = 512;
+// A container can fail before its runtime has written its name down.
+constexpr std::chrono::seconds kLateNameTime{30};
+// Verdicts that fall due close together share one snapshot.
+constexpr std::chrono::seconds kVerdictPace{1};
 
 template <typename Kind>
 void erase_ended_before(std::vector<Kind>& incidents, Instant time) {
   std::erase_if(incidents, [&](const Incident& incident) { return incident.last < time; });
 }
 
-// Those that ended first make way, so a flood does not push out a storm that still goes on.
-template <typename Kind>
-void erase_surplus(std::vector<Kind>& incidents) {
-  if (incidents.size() > kMostIncidents) {
-    std::vector<Instant> ends;
-    std::ranges::transform(incidents, std::back_inserter(ends), &Incident::last);
-    std::ranges::nth_element(ends, ends.end() - kMostIncidents);
-    erase_ended_before(incidents, *(ends.end() - kMostIncidents));
+bool has_expired(const Failure& failure, Instant now) {
+  const Verdict verdict = verdict_of(failure, now);
+  if (verdict == Verdict::fatal && failure.ending) {
+    return failure.ending->time < now - kDeathStands;
   }
+  return verdict != Verdict::fell_back && failure.last < now - kIncidentLife;
+}
+
+int weight_of(Verdict verdict) {
+  return verdict == Verdict::harmless ? -1 : static_cast<int>(verdict);
 }
 
 }  // namespace
@@ -54,6 +63,34 @@ void RecentIncidents::add(const SpillEvent& event, KnownCgroups& cgroups) {
   spills_.push_back(std::move(spill));
 }
 
+void RecentIncidents::add(const ExitEvent& event) {
+  for (Failure& failure : failures_) {
+    const bool open_ended = !failure.ending || !failure.ending->seen;
+    if (open_ended && failure.process.pid == event.pid && failure.first <= event.ending.time) {
+      failure.ending = event.ending;
+    }
+  }
+}
+
+void RecentIncidents::end_the_vanished(const Kernel& kernel, Instant now) {
+  const auto runs = [](const Failure& failure) { return !failure.ending; };
+  // A kernel that cannot list mappings may number processes differently from procfs.
+  if (std::ranges::none_of(failures_, runs) || !kernel.can(Ability::list_mappings)) {
+    return;
+  }
+  std::set<int> alive;
+  try {
+    alive = kernel.processes();
+  } catch (const Error&) {
+    return;  // the next resync tries again
+  }
+  for (Failure& failure : failures_) {
+    if (runs(failure) && !alive.contains(failure.process.pid)) {
+      failure.ending = {.time = now, .seen = false};
+    }
+  }
+}
+
 void RecentIncidents::count_repeats(const Kernel& kernel, Instant now) {
   std::map<std::uint64_t, RepeatKey> still;
   const auto count = [&](Incident& incident) {
@@ -73,10 +110,74 @@ void RecentIncidents::count_repeats(const Kernel& kernel, Instant now) {
   repeatable_ = std::move(still);
 }
 
+void RecentIncidents::fill(Snapshot& snapshot, ReservationSource& names) {
+  name_containers(names, snapshot.time);
+  note_who_has_pages(snapshot);
+  counter_.update(failures_, snapshot.time);
+  expire(snapshot.time);
+  snapshot.failures = failures_;
+  snapshot.spills = spills_;
+  snapshot.refusal_counts = counter_.counts();
+  last_fill_ = snapshot.time;
+}
+
+Instant RecentIncidents::next_due() const {
+  Instant due = kNever;
+  for (const Failure& failure : failures_) {
+    if (!failure.ending && failure.first + kTimeToRecover > last_fill_) {
+      due = std::min(due, failure.first + kTimeToRecover);
+    }
+  }
+  return std::max(due, last_fill_ + kVerdictPace);
+}
+
+void RecentIncidents::name_containers(ReservationSource& names, Instant now) {
+  std::map<std::string, WorkloadRef> named;
+  for (Failure& failure : failures_) {
+    const Workload& workload = *failure.workload;
+    if (!workload.pod_uid.empty() && workload.container.empty() &&
+        now - failure.first < kLateNameTime) {
+      WorkloadRef& fresh = named[failure.cgroup];
+      if (!fresh) {
+        fresh = std::make_shared<const Workload>(names.workload_of(failure.cgroup));
+      }
+      if (!fresh->container.empty()) {
+        failure.workload = fresh;
+      }
+    }
+  }
+}
+
+void RecentIncidents::note_who_has_pages(const Snapshot& snapshot) {
+  if (failures_.empty()) {
+    return;
+  }
+  std::set<std::string_view> with_pages;
+  for (const Use& use : snapshot.uses) {
+    if (use.total() > 0) {
+      with_pages.insert(use.workload->cgroup);
+    }
+  }
+  if (snapshot.promises) {
+    for (const Promise& promise : *snapshot.promises) {
+      with_pages.insert(promise.workload->cgroup);
+    }
+  }
+  for (Failure& failure : failures_) {
+    // A program that has recovered may give its pages back later, and has not fallen back then.
+    const bool recovered = failure.has_pages && last_fill_ - failure.first >= kTimeToRecover;
+    if (!failure.ending && !recovered) {
+      failure.has_pages = with_pages.contains(failure.workload->cgroup);
+    }
+  }
+}
+
 void RecentIncidents::expire(Instant now) {
-  drop_ended_before(now - kIncidentLife);
-  erase_surplus(failures_);
-  erase_surplus(spills_);
+  std::erase_if(failures_, [&](const Failure& failure) { return has_expired(failure, now); });
+  erase_ended_before(spills_, now - kIncidentLife);
+  trim_fairly(failures_, kMostIncidents,
+              [&](const Failure& failure) { return weight_of(verdict_of(failure, now)); });
+  trim_fairly(spills_, kMostIncidents);
 }
 
 void RecentIncidents::drop_ended_before(Instant time) {

@@ -22,6 +22,7 @@ BpfKernel::BpfKernel(const std::vector<const Probe*>& wanted, const KernelReques
       cgroup_names_(probes_.maps().cgroup_names),
       watched_cgroups_(probes_.maps().watched_cgroups),
       mappers_(probes_.maps().mappers),
+      exits_(probes_.maps().exits),
       mappings_(probes_.programs().list_mappings) {
   if (bpf_map__autocreate(probes_.maps().accounts)) {
     accounts_.emplace(probes_.maps().accounts);
@@ -51,6 +52,8 @@ bool BpfKernel::can(Ability ability) const {
       return probes_.has("fault");
     case Ability::see_refused_promises:
       return probes_.has("promise");
+    case Ability::see_exits:
+      return probes_.has("ending");
     case Ability::list_mappings:
       return probes_.has("mappings") && sees_host_pids_;
     case Ability::list_files:
@@ -59,13 +62,29 @@ bool BpfKernel::can(Ability ability) const {
   return false;
 }
 
+std::vector<ExitEvent> BpfKernel::take_unsent_exits() {
+  std::vector<ExitEvent> unsent;
+  if (const std::int64_t lost = events_lost(); std::exchange(lost_at_last_take_, lost) != lost) {
+    for (const auto& [pid, record] : exits_.entries()) {
+      if (record.kind == HW_EVENT_EXIT) {
+        unsent.push_back(value_of(record));
+        exits_.erase(pid);
+      }
+    }
+  }
+  return unsent;
+}
+
 std::vector<KernelEvent> BpfKernel::take_events() {
+  // These are taken first and returned last, so that each comes after its refusals.
+  const std::vector<ExitEvent> unsent = take_unsent_exits();
   std::vector<KernelEvent> events;
   for (const std::string& record : ring_.drain()) {
     if (auto event = event_of(record, nodes_)) {
       events.push_back(std::move(*event));
     }
   }
+  events.insert(events.end(), unsent.begin(), unsent.end());
   return events;
 }
 

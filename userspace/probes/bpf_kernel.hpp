@@ -62,6 +62,7 @@ class BpfKernel final : public Kernel {
 
  private:
   const AccountTable& account_table() const;
+  std::vector<ExitEvent> take_unsent_exits();
   void add_mapper(int pid, std::uint32_t changed);
 
   NodeSet nodes_;
@@ -74,11 +75,13 @@ class BpfKernel final : public Kernel {
   BpfMap<CgroupId, hw_cgroup_name> cgroup_names_;
   BpfMap<CgroupId, std::uint32_t> watched_cgroups_;
   BpfMap<int, std::uint32_t> mappers_;
+  BpfMap<int, hw_exit_event> exits_;
   VmaIterator mappings_;
   std::optional<AccountTable> accounts_;
   std::optional<BpfGuard> guard_;
   std::optional<BpfTrace> trace_;
   std::int64_t skipped_hooks_ = 0;
+  std::int64_t lost_at_last_take_ = 0;
 };
 
 }  // namespace hugeward

@@ -59,6 +59,7 @@ std::vector<Probe> observing_probes() {
       {"uncharge", &Programs::page_freed, watching, kExactUse, uncharge()},
       {"migrate", &Programs::page_migrated, watching, "the group of pages that have just migrated", migrator()},
       {"charge", &Programs::page_taken, watching, kExactUse, allocator()},
+      {"ending", &Programs::process_ended, watching, "whether a refused workload died or fell back"},
       {"fault", &Programs::fault_ended, watching, "refused faults", fault_handler()},
       {"promise", &Programs::pages_mapped, watching, "refused mmap and shmget, and prompt notice of promises", promise_of_any_mapping()},
       {"resize", &Programs::pool_resized, watching, "resizes that got fewer pages than they asked for",

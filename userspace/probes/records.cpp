@@ -2,6 +2,7 @@
 
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -156,6 +157,9 @@ std::optional<KernelEvent> event_of(std::string_view record, const NodeSet& node
   if (const auto event = decode<hw_spill_event>(record, HW_EVENT_SPILL)) {
     return spill_of(*event);
   }
+  if (const auto event = decode<hw_exit_event>(record, HW_EVENT_EXIT)) {
+    return value_of(*event);
+  }
   if (const auto event = decode<hw_cgroup_event>(record, HW_EVENT_CGROUP)) {
     return CgroupEvent{static_cast<CgroupId>(event->cgroup)};
   }
@@ -163,6 +167,14 @@ std::optional<KernelEvent> event_of(std::string_view record, const NodeSet& node
     return resize_of(*event);
   }
   return std::nullopt;
+}
+
+ExitEvent value_of(const hw_exit_event& record) {
+  return {static_cast<int>(record.pid),
+          {.time = instant_of(record.time_ns),
+           .signal = WTERMSIG(record.status),
+           .status = WEXITSTATUS(record.status),
+           .oom_killed = record.oom_killed != 0}};
 }
 
 Mapping value_of(const hw_mapping& record) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include "hugeward/events.h"
 #include "hugeward/guard.h"
 #include "hugeward/keepers.h"
 #include "hugeward/mappings.h"
@@ -21,6 +22,7 @@ Instant instant_of(std::uint64_t kernel_ns);
 // Nothing for a record that only serves to wake userspace. `nodes` are the machine's.
 std::optional<KernelEvent> event_of(std::string_view record, const NodeSet& nodes);
 
+ExitEvent value_of(const hw_exit_event& record);
 Mapping value_of(const hw_mapping& record);
 HugetlbfsFile value_of(const hw_file& record);
 PageRun value_of(const hw_page_run& record);

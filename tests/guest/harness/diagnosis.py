@@ -1,6 +1,7 @@
 """What hugeward says about a refusal or a finding."""
 
 from .agent import hugeward
+from .load import Load
 from .process import wait_until
 
 
@@ -39,6 +40,33 @@ def assert_nothing_was_critical(agent):
     assert agent.raised(severity="critical") == set()
     spells = hugeward("why", "--json").json["findings"]
     assert [spell for spell in spells if spell["severity"] == "critical"] == []
+
+
+def wait_for_verdicts(machine, agent):
+    """Waits until every process that has been refused so far has had its time to recover.
+
+    A witness is refused last, so when it counts as fallen back, all others have been judged.
+    """
+    witness = Load.start(machine, cgroup=machine.cgroup("system.slice/witness.service"))
+    assert witness.repeat(1, "map", 1 << 20) == 1
+    agent.wait_until(lambda: "witness.service" in victims(agent, "workload_fell_back"),
+                     "the witness fell back")
+    witness.kill()
+
+
+def victims(agent, finding):
+    """{workload: the labels of its series}"""
+    return {labels["workload"]: labels
+            for labels, _ in agent.metrics().series("workload_finding", name=finding)}
+
+
+def assert_nothing_was_raised(machine, agent):
+    """Not even a warning, and not even for a moment."""
+    if failures():
+        wait_for_verdicts(machine, agent)
+    assert agent.raised() == set()
+    spells = hugeward("why", "--json").json["findings"]
+    assert [spell for spell in spells if "witness.service" not in spell["message"]] == []
 
 
 def assert_trace_agrees(trace):

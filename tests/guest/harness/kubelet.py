@@ -133,7 +133,8 @@ class Kubelet:
         draft.write_text(json.dumps(pod))
         draft.rename(MANIFESTS / f"{pod['metadata']['name']}.json")
 
-    def add_pod(self, name, namespace="default", *, guaranteed=True, **containers):
+    def add_pod(self, name, namespace="default", *, guaranteed=True, restart="Never",
+                **containers):
         """Each container is NAME=(its limit in 2Mi pages, [commands of hugeload]).
 
         A container keeps running after its last command. add_pod() returns at once, and can be
@@ -144,7 +145,7 @@ class Kubelet:
         self.add_manifest({
             "apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": namespace},
             "spec": {
-                "hostNetwork": True, "restartPolicy": "Never", "terminationGracePeriodSeconds": 1,
+                "hostNetwork": True, "restartPolicy": restart, "terminationGracePeriodSeconds": 1,
                 "volumes": [{"name": key, "hostPath": {"path": path}}
                             for key, path in mounts.items()],
                 "containers": [{

@@ -28,6 +28,12 @@ def start_qemu(machine, pages, node, **options):
     return _settle(qemu, lambda: '"return"' in qemu.log)
 
 
+def start_java(machine, pages, **options):
+    """A JVM whose whole heap must be hugepages. It prints its version and ends."""
+    return machine.spawn("java", "-XX:+UseZGC", "-XX:+UseLargePages", f"-Xms{2 * pages}m",
+                         f"-Xmx{2 * pages}m", "-version", **options)
+
+
 def start_testpmd(machine, *eal_arguments, **options):
     """It ends when its standard input is closed."""
     testpmd = machine.spawn("stdbuf", "-oL", "dpdk-testpmd", "--no-pci", "--no-telemetry",

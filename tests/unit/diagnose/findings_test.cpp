@@ -186,8 +186,9 @@ TEST(Findings, CannotBeJudgedWithoutTheirSource) {
     return names;
   };
   EXPECT_THAT(unjudged(Scene()), IsEmpty());
-  EXPECT_THAT(unjudged(Snapshot()), ElementsAre("promise_at_risk", "mapping_over_limit",
-                                                "fault_stalled", "numa_spill", "orphaned_pages"));
+  EXPECT_THAT(unjudged(Snapshot()),
+              ElementsAre("workload_failed", "promise_at_risk", "mapping_over_limit",
+                          "fault_stalled", "workload_fell_back", "numa_spill", "orphaned_pages"));
 }
 
 }  // namespace

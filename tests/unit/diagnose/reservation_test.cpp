@@ -109,29 +109,40 @@ TEST(Reservation, SurplusPagesAreNobodysExcess) {
 TEST(NodeExhausted, NeedsAnotherNodeWithPagesToGive) {
   Scene scene;
   scene.take(kJob, 0, 64);
+  scene.spills = {{scene.incident(kUpf), 0, 1}};
   EXPECT_EQ(scene.message("node_exhausted"),
             "node 0 has no free 2Mi page, while node 1 has 64 free; batch/job-7 has 64 there");
   scene.reserve({{1, 32}});
   scene.promise(kUpf, 32);
+  EXPECT_THAT(scene.raised(), ElementsAre("numa_spill@0"));
+}
+
+TEST(NodeExhausted, IsQuietWhileNothingDependsOnTheNode) {
+  Scene scene({64, 64, 64});
+  scene.take(kJob, 0, 64);
+  scene.promise(kJob, 16);
+  scene.promise(kUpf, 16, {0, 1});
   EXPECT_THAT(scene.raised(), IsEmpty());
+
+  Scene awaited = scene;
+  awaited.promise(kUpf, 1, {0});
+  EXPECT_THAT(awaited.raised(), Contains("node_exhausted@0"));
+  scene.reserve({{0, 1}});
+  EXPECT_THAT(scene.raised(), Contains("node_exhausted@0"));
 }
 
 TEST(NodeExhausted, IsNotForANodeWithoutAllocatablePagesOrOnePlannedFull) {
   Scene scene({0, 64, 64});
-  EXPECT_THAT(scene.raised(), IsEmpty());
+  scene.spills = {{scene.incident(kUpf), 0, 2}, {scene.incident(kUpf), 1, 2}};
   scene.take(kJob, 1, 64);
+  EXPECT_THAT(scene.raised(), ElementsAre("node_exhausted@1", "numa_spill@0", "numa_spill@1"));
   scene.kubelet = {.memory_manager = {{.node = 1, .size = k2Mi, .total = 64, .assigned = 64}}};
-  EXPECT_THAT(scene.raised(), IsEmpty());
-}
-
-TEST(Names, TheGroupStandsInWhereWorkloadsAreUnknown) {
-  Scene scene;
-  scene.take(Group::pods, 0, 64);
-  EXPECT_THAT(scene.message("node_exhausted"), HasSubstr("/kubepods has 64 there"));
+  EXPECT_THAT(scene.raised(), ElementsAre("numa_spill@0", "numa_spill@1"));
 }
 
 TEST(Names, OnlyTheLargestAreListed) {
   Scene scene({1010, 1});
+  scene.spills = {{scene.incident(kUpf), 0, 1}};
   for (int pod = 0; pod < 1000; ++pod) {
     scene.take("/kubepods/n/p" + std::to_string(pod), 0, pod == 500 ? 11 : 1);
   }

@@ -27,7 +27,10 @@ TEST(Manual, ListsEveryMetricAndNoOther) {
   sample::take(snapshot, sample::pod("job"), 0, 1);
   snapshot.cgroups["/kubepods.slice"].limits[sample::kSmall].touch = 1;
   snapshot.memory_pressure_seconds = 0;
-  const std::string text = metrics_text(snapshot, {}, {}, 1);
+  const WorkloadRef job = snapshot.uses.front().workload;
+  snapshot.refusal_counts = {{job, sample::kSmall}};
+  const Finding failed{.kind = finding_kind("workload_failed"), .victims = {{job}}};
+  const std::string text = metrics_text(snapshot, {failed}, {}, 1);
   std::vector<std::string> served;
   for (const std::string_view line : split(text, '\n')) {
     if (line.starts_with("# TYPE ")) {

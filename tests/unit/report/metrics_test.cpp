@@ -126,6 +126,58 @@ TEST(Metrics, AWorkloadThatOnlyAskedUsesNothing) {
   EXPECT_THAT(scrape(snapshot), HasSubstr(R"({group="other",unit="db.service",size="2Mi"} 0)"));
 }
 
+std::vector<std::string> lines_of(const std::string& text, std::string_view start) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with(start)) {
+      lines.emplace_back(line);
+    }
+  }
+  return lines;
+}
+
+Victim victim(const Workload& workload) {
+  return {std::make_shared<Workload>(workload), Cause::node_exhausted, {1}};
+}
+
+TEST(Metrics, NameEachVictimOnceThoughItIsGoneOrRestarted) {
+  const Finding failed{
+      .kind = finding_kind("workload_failed"),
+      .size = kSmall,
+      .victims = {victim(sample::pod("upf", "old")), victim(sample::pod("upf", "new")),
+                  victim({"/user.slice/user-1000.slice", Group::other})}};
+  EXPECT_THAT(lines_of(scrape(sample::machine(), {failed}), "hugeward_workload_finding"),
+              testing::ElementsAre(
+                  R"(hugeward_workload_finding{name="workload_failed",severity="critical",)"
+                  R"(group="pods",namespace="telco",pod="upf",container="main",)"
+                  R"(workload="telco/upf",cause="node_exhausted",size="2Mi",numa_node="1"} 1)"));
+}
+
+TEST(Metrics, VictimsAndTheirCountsAreCappedPrintableAndApart) {
+  Snapshot snapshot = sample::machine();
+  Finding failed{.kind = finding_kind("workload_failed"), .size = kSmall};
+  for (int box = 0; box < 1000; ++box) {
+    Workload namesake = sample::service(sample::kHostileName);
+    namesake.cgroup = "/lxc.payload." + std::to_string(box) + namesake.cgroup;
+    failed.victims.push_back(victim(namesake));
+    snapshot.refusal_counts.push_back({failed.victims.back().workload, kSmall});
+  }
+  const std::string text = scrape(snapshot, {failed}, 20);
+  for (const char* name : {"hugeward_workload_finding", "hugeward_workload_failures_total"}) {
+    const std::vector<std::string> lines = lines_of(text, name);
+    EXPECT_EQ(std::set(lines.begin(), lines.end()).size(), 20U);
+    EXPECT_EQ(printable_line(lines.at(0)), lines.at(0));
+  }
+}
+
+TEST(Metrics, ALoweredFindingLeavesTheCriticalSeriesAtZero) {
+  Finding lowered{finding_kind("mapping_over_limit"), {}, kSmall};
+  lowered.kind.severity = Severity::warning;
+  const std::string text = scrape(sample::machine(), {lowered});
+  EXPECT_THAT(text, HasSubstr(R"("mapping_over_limit",severity="critical",size="2Mi"} 0)"));
+  EXPECT_THAT(text, HasSubstr(R"("mapping_over_limit",severity="warning",size="2Mi"} 1)"));
+}
+
 TEST(Metrics, SurviveCompression) {
   const std::string text = scrape(sample::machine());
   EXPECT_EQ(gunzip(gzip(text)), text);

@@ -45,6 +45,20 @@ void raise_places(const Finding& finding, Places& places) {
   }
 }
 
+void add_kind(const Family& family, const FindingKind& kind, Places places,
+              const std::vector<Finding>& findings) {
+  for (const Finding& finding : findings) {
+    if (finding.kind == kind) {
+      raise_places(finding, places);
+    }
+  }
+  const Label name{"name", std::string(kind.name)};
+  const Label severity{"severity", std::string(name_of(kind.severity))};
+  for (const auto& [place, raised] : places) {
+    family.add(raised ? 1 : 0, {name, severity, node_label(place.second), size_label(place.first)});
+  }
+}
+
 }  // namespace
 
 void add_finding_metrics(Exposition& exposition, const Snapshot& snapshot,
@@ -52,17 +66,11 @@ void add_finding_metrics(Exposition& exposition, const Snapshot& snapshot,
   const Family family = exposition.gauge("hugeward_finding", "1 while a finding stands, else 0.");
   for (const FindingKind& kind : kFindingKinds) {
     // A 0 says that all is well, so a kind that cannot be judged has none.
-    Places places = can_judge(kind, snapshot) ? quiet_places(kind.scope, snapshot) : Places{};
-    for (const Finding& finding : findings) {
-      if (finding.kind == kind) {
-        raise_places(finding, places);
-      }
-    }
-    const Label name{"name", std::string(kind.name)};
-    const Label severity{"severity", std::string(name_of(kind.severity))};
-    for (const auto& [place, raised] : places) {
-      family.add(raised ? 1 : 0,
-                 {name, severity, node_label(place.second), size_label(place.first)});
+    add_kind(family, kind,
+             can_judge(kind, snapshot) ? quiet_places(kind.scope, snapshot) : Places{}, findings);
+    // A critical finding that was lowered has a series only while it stands.
+    if (kind.severity == Severity::critical) {
+      add_kind(family, {kind.name, Severity::warning, kind.scope}, {}, findings);
     }
   }
 }

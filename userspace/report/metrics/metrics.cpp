@@ -15,6 +15,7 @@ std::string metrics_text(const Snapshot& snapshot, const std::vector<Finding>& f
   add_health_metrics(exposition, snapshot);
   add_enforcement_metrics(exposition, enforcement);
   add_workload_metrics(exposition, snapshot, max_workloads);
+  add_harm_metrics(exposition, snapshot, findings, max_workloads);
   return std::move(exposition).text();
 }
 

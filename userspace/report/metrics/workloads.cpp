@@ -17,18 +17,6 @@ SeriesNames series_names(const Use& use) {
   return {workload.pod, workload.pod_namespace, workload.container, workload.unit, use.size};
 }
 
-// The cgroup is a label only where the names do not tell a workload from all others. That happens
-// to a restarted container, whose predecessor's pages may outlive it.
-Labels workload_labels(const Workload& workload, bool shares_names) {
-  const bool nameless = workload.pod.empty() && workload.unit.empty();
-  return {group_label(workload.group),
-          {"namespace", printable(workload.pod_namespace)},
-          {"pod", printable(workload.pod)},
-          {"container", printable(workload.container)},
-          {"unit", printable(workload.unit)},
-          {"cgroup", nameless || shares_names ? printable(workload.cgroup) : ""}};
-}
-
 Labels with_place(const Labels& workload, std::optional<NodeId> node, PageSize size) {
   Labels labels;
   labels.reserve(workload.size() + 2);
@@ -39,6 +27,16 @@ Labels with_place(const Labels& workload, std::optional<NodeId> node, PageSize s
 }
 
 }  // namespace
+
+Labels workload_labels(const Workload& workload, bool shares_names) {
+  const bool nameless = workload.pod.empty() && workload.unit.empty();
+  return {group_label(workload.group),
+          {"namespace", printable(workload.pod_namespace)},
+          {"pod", printable(workload.pod)},
+          {"container", printable(workload.container)},
+          {"unit", printable(workload.unit)},
+          {"cgroup", nameless || shares_names ? printable(workload.cgroup) : ""}};
+}
 
 void add_workload_metrics(Exposition& exposition, const Snapshot& snapshot,
                           std::size_t max_workloads) {

@@ -1,0 +1,184 @@
+// The findings about workloads that a refusal has harmed. They outlast the moment of the refusal,
+// so their sentences give its facts in the past tense.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+
+#include "diagnose/phrases.hpp"
+#include "diagnose/rules.hpp"
+#include "model/shell.hpp"
+#include "model/text.hpp"
+#include "model/verdict.hpp"
+
+namespace hugeward {
+namespace {
+
+// One workload's failures that have the same verdict.
+struct Harm {
+  const Failure* telling = nullptr;  // the one that explains it best
+  std::set<int> pids;
+};
+
+// A program that is refused may ask again for less, but it needed what it asked for first.
+bool tells_more(const Failure& one, const Failure& other) {
+  if (one.process.pid == other.process.pid && one.size == other.size && one.cause == other.cause &&
+      one.operation == other.operation) {
+    return one.asked >= other.asked;
+  }
+  return one.last >= other.last;
+}
+
+// In the order in which they began, so that the same ones stay named while others come.
+std::vector<Harm> harms_of(const Snapshot& snapshot, Verdict verdict) {
+  std::vector<Harm> harms;
+  std::map<std::string, std::size_t> places;
+  for (const Failure& failure : snapshot.failures) {
+    const Workload& workload = *failure.workload;
+    if (verdict_of(failure, snapshot.time) != verdict || workload.is_personal() ||
+        workload.group == Group::unknown) {
+      continue;
+    }
+    const auto [place, is_new] = places.try_emplace(workload.identity(), harms.size());
+    Harm& harm = is_new ? harms.emplace_back(Harm{&failure}) : harms[place->second];
+    harm.pids.insert(failure.process.pid);
+    if (tells_more(failure, *harm.telling)) {
+      harm.telling = &failure;
+    }
+  }
+  return harms;
+}
+
+std::string amount_of(Pages pages, PageSize size) { return binary_quantity(size.bytes_of(pages)); }
+
+std::string cause_sentence(const Failure& failure) {
+  const PageSize size = failure.size;
+  Pages free = 0;
+  Pages free_there = 0;
+  for (const auto& [node, pages] : failure.free) {
+    free += pages;
+    free_there += failure.placement.allowed.contains(node) ? pages : 0;
+  }
+  if (failure.cause == Cause::node_exhausted) {
+    return fmt::format("Its {} allowed only NUMA {}, which had {} free.",
+                       phrase::confinement(failure.placement),
+                       phrase::nodes(failure.placement.allowed),
+                       free_there == 0 ? "nothing" : amount_of(free_there, size));
+  }
+  if (failure.cause == Cause::pool_exhausted) {
+    const Pages spare = free - failure.promised;
+    return fmt::format("The pool had {} that was free and not promised.",
+                       spare <= 0 ? "nothing" : amount_of(spare, size));
+  }
+  if (failure.cause == Cause::cgroup_limit) {
+    return failure.bound.limit == 0 ? "A cgroup limit allowed it none."
+                                    : fmt::format("A cgroup limit allowed it only {}.",
+                                                  binary_quantity(failure.bound.limit));
+  }
+  return fmt::format("The cause was {}.", name_of(failure.cause));
+}
+
+std::string harm_message(const Harm& harm) {
+  const Failure& failure = *harm.telling;
+  const Workload& workload = *failure.workload;
+  const std::string request =
+      failure.asked == 1 ? fmt::format("a {} page", failure.size.name())
+                         : fmt::format("{} in {} pages", amount_of(failure.asked, failure.size),
+                                       failure.size.name());
+  std::string message = fmt::format(
+      "{}{} was refused {}, and its process {} (pid {}) {}. {}", workload.pod.empty() ? "" : "Pod ",
+      workload.cgroup == "/" ? "The root cgroup" : workload.label(), request,
+      printable(failure.process.comm), failure.process.pid,
+      failure.ending ? describe(*failure.ending) : "runs without hugepages",
+      cause_sentence(failure));
+  if (failure.ending && harm.pids.size() > 1) {
+    message += fmt::format(" {} of its processes have died after a refusal in the last {} minutes.",
+                           harm.pids.size(), kDeathStands.count());
+  }
+  return message;
+}
+
+// Empty where more pages would not help, or where a fault hides how many the program needs.
+std::string pool_advice(const Failure& failure, const Snapshot& snapshot) {
+  const Pool* pool = snapshot.find(failure.size);
+  const bool shortage =
+      failure.cause == Cause::pool_exhausted || failure.cause == Cause::node_exhausted;
+  const bool whole_need =
+      failure.operation == Operation::mmap || failure.operation == Operation::shmget;
+  if (pool == nullptr || !shortage || !whole_need) {
+    return "";
+  }
+  const Claims claims(snapshot, *pool);
+  const bool confined = failure.placement.confined() && !failure.placement.allowed.empty();
+  const NodeSet nodes = confined ? failure.placement.allowed : pool->node_set();
+  const Pages missing = failure.asked - claims.spare(nodes);
+  if (missing <= 0) {
+    return "The pool has room for that request now, so restart it. ";
+  }
+  const Where where = confined ? Where(*nodes.begin()) : std::nullopt;
+  return fmt::format(
+      "Add {} and restart it: `echo {} > {}/hugepages/{}/nr_hugepages`. ",
+      amount_of(missing, pool->size), claims.capacity(where) + missing,
+      where ? fmt::format("/sys/devices/system/node/node{}", *where) : "/sys/kernel/mm",
+      pool->size.sysfs_name());
+}
+
+Victim victim_in(const Harm& harm) {
+  return victim_of(harm.telling->workload, harm.telling->cause, harm.telling->placement);
+}
+
+void add_unnamed(const FindingKind& kind, std::span<const Harm> harms, std::string_view fate,
+                 Findings& findings) {
+  std::map<PageSize, std::vector<Victim>> by_size;
+  for (const Harm& harm : harms) {
+    by_size[harm.telling->size].push_back(victim_in(harm));
+  }
+  for (auto& [size, victims] : by_size) {
+    std::vector<std::string> names;
+    for (const Victim& victim : victims) {
+      names.push_back(victim.workload->label());
+    }
+    findings.push_back({kind,
+                        {},
+                        size,
+                        "other workloads",
+                        fmt::format("Other workloads were refused {} pages and {} too: {}.",
+                                    size.name(), fate, phrase::list(std::move(names))),
+                        "`hugeward why` explains each of them.",
+                        std::move(victims)});
+  }
+}
+
+void find_harmed(const FindingKind& kind, Verdict verdict, std::string_view fate,
+                 const Snapshot& snapshot, Findings& findings) {
+  const std::vector<Harm> harms = harms_of(snapshot, verdict);
+  const std::size_t named = std::min(harms.size(), kMostSubjects);
+  for (const Harm& harm : std::span(harms).first(named)) {
+    const Failure& failure = *harm.telling;
+    findings.push_back(
+        {kind,
+         {},
+         failure.size,
+         printable(failure.workload->identity()),
+         harm_message(harm),
+         fmt::format("{}`hugeward why --workload {}` has the details and the fix.",
+                     pool_advice(failure, snapshot), shell_word(failure.workload->label())),
+         {victim_in(harm)}});
+  }
+  add_unnamed(kind, std::span(harms).subspan(named), fate, findings);
+}
+
+}  // namespace
+
+void judge_workloads(const Snapshot& snapshot, Findings& findings) {
+  find_harmed(finding_kind("workload_failed"), Verdict::fatal, "died", snapshot, findings);
+  // Without endings, a process that seems to run on may be dead.
+  if (snapshot.coverage.endings) {
+    find_harmed(finding_kind("workload_fell_back"), Verdict::fell_back, "run without them",
+                snapshot, findings);
+  }
+}
+
+}  // namespace hugeward
