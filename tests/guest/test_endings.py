@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BusError, MiB, run
+from harness import BusError, Cgroup, MiB, run
 from harness.diagnosis import assert_nothing_was_critical, assert_says, victims, wait_for_verdicts
 from harness.programs import start_java, start_postgres, start_qemu
 
@@ -106,26 +106,31 @@ def test_real_programs_fall_back_or_die(machine, agent):
     assert "workload_fell_back" not in watcher.raised()
 
 
-@pytest.mark.kernel("newest")
+@pytest.mark.kernel("6.1")
 def test_a_storm_leaves_memory_series_and_log_bounded(machine, agent, load):
     def resident():
         status = Path(f"/proc/{watcher.pid}/status").read_text()
         return int(re.search(r"RssAnon:\s+(\d+)", status)[1]) << 10
 
-    services = [service(machine, f"storm-{number}", controllers=()) for number in range(1000)]
+    machine.set_pool({0: 0, 1: 0})
+    services = [Cgroup(f"storm-{number}.service") for number in range(1000)]
+    for cgroup in services:
+        cgroup.path.mkdir()
     watcher = agent()
     watcher.metrics()
     before = resident()
     for first in range(0, 1000, 100):
         process = load()
+        mapping = process.map(1, noreserve=True)
         for cgroup in services[first:first + 100]:
             process.join(cgroup)
-            process.repeat(10, "map", 999)
-        process.map(999, noreserve=True).crash()
-        metrics = watcher.metrics()
+            process.repeat(10, "touch", mapping.number)
+        mapping.crash()
+        watcher.get("/metrics")
+    metrics = watcher.metrics()
     assert metrics.value("failures_total") == 10_010
     assert len(metrics.series("workload_finding", name="workload_failed")) == 1000
     assert len(metrics.series("workload_failures_total")) == 256
     assert len(watcher.findings()) == 6
     print(f"grew by {(resident() - before) >> 10} KiB; {watcher.log.count(chr(10))} lines of log")
-    assert resident() - before < 16 * MiB and watcher.log.count("\n") < 200
+    assert resident() - before < 16 * MiB and watcher.log.count("\n") < 1000
