@@ -13,6 +13,7 @@ namespace {
 constexpr std::chrono::minutes kIncidentLife{5};
 // A container can fail before its runtime has written its name down.
 constexpr std::chrono::seconds kLateNameTime{30};
+constexpr std::chrono::seconds kTimeToGiveBack{30};
 // Verdicts that fall due close together share one snapshot.
 constexpr std::chrono::seconds kVerdictPace{1};
 
@@ -27,6 +28,18 @@ bool has_expired(const Failure& failure, Instant now) {
     return failure.ending->time < now - kDeathStands;
   }
   return verdict != Verdict::fell_back && failure.last < now - kIncidentLife;
+}
+
+// DPDK's legacy mode takes the whole pool, and then gives back what it does not need. It has pages
+// where it wanted them, and those that seemed to be missing there are free again.
+bool was_a_probe(const Spill& spill, const Snapshot& snapshot) {
+  const Pool* pool = snapshot.find(spill.size);
+  return snapshot.time - spill.last <= kTimeToGiveBack && pool != nullptr &&
+         pool->free_on({spill.wanted}) >= spill.count &&
+         std::ranges::any_of(snapshot.uses, [&](const Use& use) {
+           return use.size == spill.size && use.on(spill.wanted) > 0 &&
+                  use.workload->cgroup == spill.workload->cgroup;
+         });
 }
 
 int weight_of(Verdict verdict) {
@@ -114,6 +127,7 @@ void RecentIncidents::fill(Snapshot& snapshot, ReservationSource& names) {
   name_containers(names, snapshot.time);
   note_who_has_pages(snapshot);
   counter_.update(failures_, snapshot.time);
+  std::erase_if(spills_, [&](const Spill& spill) { return was_a_probe(spill, snapshot); });
   expire(snapshot.time);
   snapshot.failures = failures_;
   snapshot.spills = spills_;

@@ -82,6 +82,19 @@ TEST_F(Following, AProcessWhoseExitWasLostDoesNotRunOnForEver) {
   EXPECT_THAT(verdicts_after(1s), ElementsAre(Verdict::fatal));
 }
 
+TEST_F(Following, ASpillIsAProbeIfItsWorkloadSoonGivesTheNodeBack) {
+  const CgroupId job = add_cgroup("/pods/job");
+  start();
+  for (const auto& [pause, left] : {std::pair{30s, 0}, {31s, 1}}) {
+    take(job, 0, 16);
+    const Spill spill{{.first = now, .last = now, .size = kSize}, 0, 1};
+    kernel->events.emplace_back(SpillEvent{spill, job});
+    EXPECT_THAT(snapshot().spills, SizeIs(1));
+    take(job, 0, 4);
+    EXPECT_THAT(snapshot_after(pause).spills, SizeIs(left));
+  }
+}
+
 TEST_F(Following, NoFloodPushesOutAnothersDeath) {
   const CgroupId victim = add_cgroup("/pods/victim");
   std::vector<CgroupId> flooders{add_cgroup("/pods/flood"), victim};
