@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libbpf REQUIRED IMPORTED_TARGET libbpf>=1.1)
 pkg_check_modules(gnutls REQUIRED IMPORTED_TARGET gnutls)
@@ -40,14 +41,22 @@ layer(trace observe)
 layer(enforce policy loop kernel spdlog::spdlog_header_only nlohmann_json::nlohmann_json)
 layer(report diagnose nlohmann_json::nlohmann_json PkgConfig::prometheus PkgConfig::zlib)
 layer(log report spdlog::spdlog_header_only)
+layer(history report host Threads::Threads)
 layer(http loop spdlog::spdlog_header_only PkgConfig::gnutls PkgConfig::microhttpd PkgConfig::yaml)
-layer(agent observe enforce report log http)
+layer(agent observe enforce history log http)
 
 # No other layer sees libbpf, or the records that the BPF programs write.
 add_library(bpf_side INTERFACE)
 target_include_directories(bpf_side INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(bpf_side INTERFACE skeleton PkgConfig::libbpf)
 target_link_libraries(probes PRIVATE bpf_side)
+
+# The agent serves the runbook. It is compiled apart, so that an edit of it rebuilds little.
+file(READ ${PROJECT_SOURCE_DIR}/docs/runbook.md runbook)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/runbook.md)
+configure_file(report/page/runbook_text.cpp.in runbook_text.cpp @ONLY)
+add_library(runbook STATIC ${CMAKE_CURRENT_BINARY_DIR}/runbook_text.cpp)
+target_link_libraries(report PRIVATE runbook)
 
 set_property(SOURCE model/version.cpp APPEND PROPERTY COMPILE_DEFINITIONS
              HUGEWARD_VERSION="${PROJECT_VERSION}")

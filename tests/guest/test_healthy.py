@@ -79,6 +79,7 @@ def test_postgres_with_hugepages(machine, agent):
 
 
 def test_qemu_fills_what_a_node_offers(machine, agent):
+    machine.cgroup("machine.slice")
     watcher = agent(reserve(0, 16), "--pods-cgroup=/machine.slice")
     for node, pages in enumerate((64, 48)):
         scope = machine.cgroup(f"machine.slice/vm{node}.scope", max=pages, rsvd_max=pages)

@@ -104,6 +104,7 @@ def test_install_observe_enforce_reload_crash_and_remove(machine, load, dpkg, wa
     os.kill(crashed, signal.SIGKILL)
     wait_until(lambda: agent_pid() not in (0, crashed) and metrics().text, "the restart")
     assert limits(pods) == (96, 96) and metrics().value("enforcement_in_force") == 3
+    assert "batch/job" in run("/usr/bin/hugeward", "why").stdout
     assert systemctl("show", "--property=WatchdogTimestamp", "--value", "hugeward")
 
     os.kill(agent_pid(), signal.SIGKILL)

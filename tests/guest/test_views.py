@@ -27,6 +27,8 @@ def test_why_tells_a_failure_with_its_growing_count(machine, load, agent, hugewa
         victim.pid, 1, "SIGBUS", 100)
     assert "batch/hog" in failure["message"]
     assert running.log.count("failure node_exhausted: ") == 1
+    assert "workload=telco/upf container=main cause=node_exhausted outcome=SIGBUS numa_node=1 " \
+        "size=2Mi" in running.log
     assert f"refused no hugepage to pid {hog.pid}" in hugeward("why", "--pid", hog.pid).stdout
 
 
@@ -41,7 +43,7 @@ def test_hostile_names_stay_text_in_every_output(machine, load, agent, hugeward)
     assert SHOWN_COMM in failure["message"]
     metrics, page = running.metrics(), running.get("/")
     assert metrics.pages("workload_used_bytes", cgroup=SHOWN_CGROUP) == 1
-    assert "<i>" not in page
+    assert "<i>" not in page + running.get("/why")
     texts = [hugeward(command, status=None).stdout for command in ("status", "check", "why")]
-    for text in (*texts, running.log, metrics.text, page):
+    for text in (*texts, running.log, metrics.text, page, running.get("/why")):
         assert "xfe" in text and all(line.isprintable() for line in text.split("\n"))

@@ -44,6 +44,7 @@ class FakeHost(contextlib.ExitStack):
         super().__init__()
         self.top = top
         self.runtime_dir = top / "run"
+        self.state_dir = top / "state"
         self.settings = top / "hugeward.conf"
         self._pages = {}
         self.configure()
@@ -72,7 +73,7 @@ class FakeHost(contextlib.ExitStack):
         self.settings.write_text("\n".join([
             f"path.sysfs = {self.top}/sys", f"path.procfs = {self.top}/proc",
             f"path.rootfs = {self.top}", f"runtime-dir = {self.runtime_dir}",
-            "disable-probe = all", *lines]))
+            f"state-dir = {self.state_dir}", "disable-probe = all", *lines]))
 
     def set_counter(self, node, name, pages):
         """Always of one length, so that no reader sees the tail of the number before."""

@@ -14,6 +14,7 @@ import pytest
 from fake_host import PATIENCE, RESERVATION, assert_promtool_accepts, hugeward, wait_until
 
 RESERVED = 'hugeward_reserved_bytes{numa_node="0",size="2Mi"} %d\n'
+RELOADED = "hugeward_config_last_reload_successful %d\n"
 
 
 def test_without_bpf_it_serves_what_sysfs_and_cgroupfs_give(host):
@@ -45,6 +46,8 @@ def test_each_change_of_a_finding_is_logged_once(host):
             if "reservation_shortfall" in line["msg"]] == [
         ("error", "raised reservation_shortfall (node 0, 2Mi)"),
         ("info", "cleared reservation_shortfall (node 0, 2Mi)")]
+    assert [(line["numa_node"], line["size"]) for line in lines
+            if line.get("finding") == "reservation_shortfall"] == [("0", "2Mi")] * 2
 
 
 def test_reload_takes_good_settings_and_nothing_of_bad_ones(host):
@@ -52,13 +55,27 @@ def test_reload_takes_good_settings_and_nothing_of_bad_ones(host):
     host.configure("reserved-memory = 0:hugepages-2Mi=2Mi")
     assert "reloaded the settings" in agent.reload()
     assert RESERVED % (2 << 20) in agent.metrics()
-    for bad, complaint in (("log.level = loud", ":7: log.level"), ("colour = red", "colour"),
+    for bad, complaint in (("log.level = loud", ":8: log.level"), ("colour = red", "colour"),
                            ("disable-probe = fault", "takes a restart"),
                            ("web.config.file = /nonexistent", "/nonexistent")):
         host.configure("reserved-memory = 0:hugepages-2Mi=4Mi", bad)
         line = agent.reload()
         assert "nothing has changed" in line and complaint in line
         assert RESERVED % (2 << 20) in agent.metrics()
+
+
+def test_a_refused_reload_shows_until_one_succeeds(host):
+    agent = host.agent()
+    assert RELOADED % 1 in agent.metrics()
+    host.configure("orphan-age = 5m")  # a valid file, so only the agent knows that it is not in use
+    agent.reload()
+    assert RELOADED % 0 in agent.metrics()
+    assert "to change orphan-age takes a restart" in host.hugeward("check").stdout
+    host.configure()
+    agent.reload()
+    assert RELOADED % 1 in agent.metrics()
+    assert "takes a restart" not in host.hugeward("check").stdout
+    assert "last_reload" not in host.hugeward("textfile").stdout
 
 
 def test_it_still_serves_after_a_reload_has_ended_enforcement(host):
@@ -201,7 +218,8 @@ def test_readers_that_never_read_keep_nobody_out(host):
     ("run", "--web.listen-address=:70000"), ("run", "--web.telemetry-path=metrics"),
     ("run", "--web.telemetry-path=/healthz"), ("run", "--log.level=loud"),
     ("run", "--log.format=xml"), ("run", "--max-workloads=-1"), ("check", "--fail-on=all"),
-    ("status", "--system-reserved=hugepages-2Mi=lots"), ("why", "--pid=upf")])
+    ("status", "--system-reserved=hugepages-2Mi=lots"), ("why", "--pid=upf"),
+    ("why", "--since=yesterday"), ("why", "--since=9999-01-01")])
 def test_a_bad_flag_is_named_with_a_right_form(host, command, flag):
     name = flag.split("=")[0]
     done = host.hugeward(command, flag, status=2, stdin=subprocess.DEVNULL)

@@ -107,7 +107,7 @@ def test_an_agent_that_only_observes_is_unprivileged(cluster, name, settings):
     assert "privileged" not in container["securityContext"]
     assert container["securityContext"]["capabilities"]["drop"] == ["ALL"]
     assert [mount["name"] for mount in container["volumeMounts"] if not mount.get("readOnly")] == [
-        "run"]
+        "run", "state"]
     assert container["image"].endswith(":" + hugeward("--version").stdout.split()[1])
 
 

@@ -35,6 +35,30 @@ def test_check_exits_by_severity(host):
     assert "--path.rootfs" in host.hugeward("check", "--path.rootfs=/nonexistent", status=2).stderr
 
 
+def test_check_tells_a_dead_agent_from_one_that_was_stopped(host):
+    def subjects():
+        return [each["subject"] for each in
+                json.loads(host.hugeward("check", "--json").stdout)["findings"]]
+
+    agent = host.agent()
+    agent.metrics()
+    agent.kill()
+    assert "the agent" in subjects()
+    agent = host.agent()
+    agent.metrics()
+    assert "the agent" not in subjects()
+    agent.stop()
+    assert "the agent" not in subjects()
+
+
+def test_a_pods_cgroup_that_does_not_exist_is_never_ok(host):
+    host.take("machine.slice", 0, 0)
+    missing = "/machines.slice does not exist"
+    assert missing in host.hugeward("check", "--pods-cgroup=/machines.slice").stdout
+    assert "does not exist" not in host.hugeward("check", "--pods-cgroup=/machine.slice").stdout
+    host.agent("--pods-cgroup=/machines.slice").wait_for_log(f"raised degraded.*{missing}")
+
+
 def test_a_limit_of_zero_on_the_owners_is_found(host):
     host.take("system.slice", 0, 0)
     host.write("sys/fs/cgroup/system.slice/hugetlb.2MB.rsvd.max", 0)

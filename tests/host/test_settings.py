@@ -7,8 +7,8 @@ import pytest
 
 from fake_host import hugeward
 
-# FakeHost writes five lines of its own first.
-LINE = 6
+# FakeHost writes six lines of its own first.
+LINE = 7
 RESERVATION = "reserved-memory = 0:hugepages-2Mi=4Mi"
 MISTAKES = [
     ("reserved_memory = 0:hugepages-2Mi=4Mi", "the nearest is reserved-memory"),

@@ -5,12 +5,14 @@
 #include <systemd/sd-daemon.h>
 
 #include <csignal>
+#include <nlohmann/json.hpp>
 
-#include "agent/history.hpp"
 #include "agent/pacer.hpp"
 #include "agent/report_socket.hpp"
 #include "diagnose/findings.hpp"
 #include "enforce/enforcer.hpp"
+#include "history/history.hpp"
+#include "history/history_writer.hpp"
 #include "http/server.hpp"
 #include "log/journal.hpp"
 #include "loop/event_loop.hpp"
@@ -19,7 +21,9 @@
 #include "report/json/json.hpp"
 #include "report/metrics/gzip.hpp"
 #include "report/metrics/metrics.hpp"
+#include "report/page/runbook_page.hpp"
 #include "report/page/status_page.hpp"
+#include "report/page/why_page.hpp"
 
 namespace hugeward {
 namespace {
@@ -28,11 +32,13 @@ constexpr std::size_t kWorkloadsOnPage = 20;
 // While pages are held, a new promise may need them, so a change is answered this quickly.
 constexpr auto kHoldingPace = std::chrono::milliseconds(10);
 constexpr auto kRetry = std::chrono::seconds(5);
+constexpr const char* kHtml = "text/html; charset=utf-8";
 
 void refuse_what_needs_restart(const AgentOptions& now, const AgentOptions& next) {
   for (const auto& [flag, same] :
        {std::pair{"web.listen-address", now.listen_addresses == next.listen_addresses},
         std::pair{"runtime-dir", now.runtime_dir == next.runtime_dir},
+        std::pair{"state-dir", now.state_dir == next.state_dir},
         std::pair{"orphan-age", now.observe.orphan_age == next.observe.orphan_age},
         std::pair{"a path.* setting", now.observe.paths == next.observe.paths},
         std::pair{"disable-probe", now.observe.disabled_probes == next.observe.disabled_probes}}) {
@@ -70,9 +76,12 @@ class Agent {
   void try_to_look_and_act();
   Snapshot look_for_client();
   void record(const Snapshot& snapshot);
+  std::vector<Gap> own_gaps() const;
   void note_failure(const std::exception& error);
 
   HttpResponse answer(const HttpRequest& request);
+  HttpResponse answer_why(const HttpRequest& request);
+  AgentReport report(std::size_t max_workloads);
   std::string document();
 
   AgentOptions options_;
@@ -91,10 +100,12 @@ class Agent {
   Pacer pacer_;
   bool change_noted_ = false;
   std::string snapshot_problem_;
+  std::string reload_problem_;
 
   Enforcement enforcement_;  // as of the last time that the enforcer ran
   std::vector<Finding> findings_;
   History history_;
+  std::optional<HistoryWriter> history_writer_;
   Journal journal_;
 };
 
@@ -110,6 +121,7 @@ Agent::Agent(AgentOptions options, std::function<AgentOptions()> reread)
       options_.enforce, options_.observe.paths, options_.runtime_dir,
       EnforcerContext{&loop_, [this](Instant time) { next_look_.set_no_later_than(time); }});
   observer_.emplace(options_.observe, Observation::continuous, &loop_, [this] { note_change(); });
+  history_writer_.emplace(options_.state_dir);
   spdlog::info("hugeward {} is serving {}", version(), fmt::join(urls, " and "));
   look_and_act();
 }
@@ -145,11 +157,14 @@ void Agent::run() {
   loop_.run();
   sd_notify(0, "STOPPING=1");
   spdlog::info("stopping");
+  history_.end_run();
+  history_writer_->save(history_.take_changes());
 }
 
 void Agent::reload() {
   notify_reloading();
   std::string problem;
+  reload_problem_.clear();
   try {
     AgentOptions next = reread_();
     refuse_what_needs_restart(options_, next);
@@ -165,6 +180,7 @@ void Agent::reload() {
     options_ = std::move(next);
     spdlog::info("reloaded the settings");
   } catch (const std::exception& error) {
+    reload_problem_ = error.what();
     problem = fmt::format("not reloaded, and nothing has changed: {}", error.what());
     spdlog::error("{}", problem);
   }
@@ -222,16 +238,37 @@ void Agent::record(const Snapshot& snapshot) {
   if (!socket_) {
     open_socket();
   }
-  std::vector<Gap> own_gaps;
-  if (!socket_) {
-    own_gaps.push_back({"the agent's socket", socket_problem_,
-                        "hugeward why, and the agent's view in status and check",
-                        "make that directory writable, or choose another --runtime-dir"});
+  if (std::optional<StoredHistory> stored = history_writer_->take_stored()) {
+    if (!stored->damage.empty()) {
+      spdlog::warn("{}", stored->damage);
+    }
+    history_.restore(std::move(*stored));
   }
-  findings_ = diagnose(snapshot, enforcement_, own_gaps);
-  journal_.record(history_.record(snapshot, findings_), findings_, snapshot.time);
+  findings_ = diagnose(snapshot, enforcement_, own_gaps());
+  const NewFailures failures = history_.record(snapshot, findings_);
+  history_writer_->save(history_.take_changes());
+  journal_.record(failures, findings_, snapshot.time);
   snapshot_problem_.clear();
   next_look_.set_no_later_than(std::min(observer_->next_due(), journal_.next_due()));
+}
+
+std::vector<Gap> Agent::own_gaps() const {
+  std::vector<Gap> gaps;
+  if (!socket_) {
+    gaps.push_back({"the agent's socket", socket_problem_,
+                    "hugeward why, and the agent's view in status and check",
+                    "make that directory writable, or choose another --runtime-dir"});
+  }
+  if (std::string problem = history_writer_->problem(); !problem.empty()) {
+    gaps.push_back({"the history's file", std::move(problem), "the history, when the agent ends",
+                    "make that directory usable, or choose another --state-dir"});
+  }
+  if (!reload_problem_.empty()) {
+    gaps.push_back({"the new configuration", reload_problem_, "the changes in it",
+                    "the agent runs on its old settings: correct the new ones and reload, or "
+                    "restart the agent if the change needs that"});
+  }
+  return gaps;
 }
 
 void Agent::note_failure(const std::exception& error) {
@@ -244,8 +281,8 @@ void Agent::note_failure(const std::exception& error) {
 HttpResponse Agent::answer(const HttpRequest& request) {
   if (request.path == options_.telemetry_path) {
     const Snapshot snapshot = look_for_client();
-    const std::string text =
-        metrics_text(snapshot, findings_, enforcement_, options_.max_workloads);
+    const std::string text = metrics_text(snapshot, findings_, enforcement_, options_.max_workloads,
+                                          reload_problem_.empty());
     return {.body = request.accepts_gzip ? gzip(text) : text,
             .content_type = "text/plain; version=0.0.4; charset=utf-8",
             .gzipped = request.accepts_gzip};
@@ -257,22 +294,42 @@ HttpResponse Agent::answer(const HttpRequest& request) {
     return {.body = "ok\n"};
   }
   if (request.path == "/") {
-    const Snapshot snapshot = look_for_client();
-    return {.body = status_page(status_of(snapshot, findings_, kWorkloadsOnPage),
-                                options_.telemetry_path),
-            .content_type = "text/html; charset=utf-8"};
+    return {.body = status_page(report(kWorkloadsOnPage).status, options_.telemetry_path),
+            .content_type = kHtml};
+  }
+  if (request.path == "/why" || request.path == "/why.json") {
+    return answer_why(request);
+  }
+  if (request.path == "/runbook") {
+    return {.body = runbook_page(), .content_type = kHtml};
   }
   return {.status = 404,
           .body = fmt::format("not found; metrics are at {}\n", options_.telemetry_path)};
 }
 
+HttpResponse Agent::answer_why(const HttpRequest& request) {
+  const Suspect suspect{.workload = request.parameter("workload")};
+  AgentReport all = report(options_.max_workloads);
+  const HistoryReport history =
+      history_of(suspect, without_file_names(std::move(all.history)), all.status.workloads);
+  const unsigned status = history.name_is_known.value_or(true) ? 200 : 404;
+  return request.path == "/why"
+             ? HttpResponse{status, why_page(history, suspect), kHtml}
+             : HttpResponse{status, json_line(json_of(history)), "application/json"};
+}
+
+AgentReport Agent::report(std::size_t max_workloads) {
+  const Snapshot snapshot = look_for_client();
+  AgentReport all{status_of(snapshot, findings_, max_workloads), history_.report()};
+  all.status.from_agent = true;
+  add_recent_failures(all.status, all.history);
+  return all;
+}
+
 // What the Unix socket sends. Empty if no snapshot can be taken.
 std::string Agent::document() {
   try {
-    const Snapshot snapshot = look_for_client();
-    AgentReport report{status_of(snapshot, findings_, options_.max_workloads), history_.report()};
-    report.status.from_agent = true;
-    return serialize(report);
+    return serialize(report(options_.max_workloads));
   } catch (const std::exception&) {
     return "";
   }

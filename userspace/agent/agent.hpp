@@ -16,6 +16,7 @@ struct AgentOptions {
   ObserveOptions observe;
   EnforceOptions enforce;
   std::string runtime_dir;
+  std::string state_dir;
   std::vector<ListenAddress> listen_addresses;
   std::string telemetry_path = "/metrics";
   std::string web_config_file;

@@ -132,10 +132,18 @@ std::optional<AgentReport> ask_agent(const std::string& runtime_dir) {
     if (errno == ENOENT || errno == ENOTDIR || errno == ECONNREFUSED) {
       return std::nullopt;
     }
-    throw Error("{}", errno == EACCES ? "only root may" : errno_text());
+    if (errno != EACCES) {
+      throw Error("{}", errno_text());
+    }
   } catch (const Error& error) {
     throw Error("cannot ask the agent at {}: {}", path, error.what());
   }
+  throw OnlyForRoot("cannot ask the agent at {}: only root may", path);
+}
+
+bool has_left_socket(const std::string& runtime_dir) {
+  std::error_code ignored;
+  return std::filesystem::is_socket(socket_path(runtime_dir), ignored);
 }
 
 }  // namespace hugeward

@@ -16,6 +16,10 @@ class AnotherAgent : public Error {
   using Error::Error;
 };
 
+class OnlyForRoot : public Error {
+  using Error::Error;
+};
+
 // The agent's Unix socket, which only its own user can open. Whoever connects is sent one document.
 class ReportSocket {
  public:
@@ -51,5 +55,8 @@ class ReportSocket {
 
 // Nothing if no agent is listening. Throws if one may be, but gives no answer.
 std::optional<AgentReport> ask_agent(const std::string& runtime_dir);
+
+// An agent removes its socket when it stops, so one on which nobody listens is that of a dead one.
+bool has_left_socket(const std::string& runtime_dir);
 
 }  // namespace hugeward

@@ -72,6 +72,11 @@ bool write_file(const std::string& path, std::string_view text) {
 void replace_file(const std::string& path, std::string_view text, mode_t mode) {
   std::string draft = path + ".XXXXXX";
   const Fd file(::mkostemp(draft.data(), O_CLOEXEC));
+  replace_with_draft(path, file, draft, text, mode);
+}
+
+void replace_with_draft(const std::string& path, const Fd& file, const std::string& draft,
+                        std::string_view text, mode_t mode) {
   if (!file || !write_whole(file, text) || ::fchmod(file.get(), mode) != 0 ||
       ::fsync(file.get()) != 0 || ::rename(draft.c_str(), path.c_str()) != 0) {
     const std::string cause = errno_text();

@@ -58,6 +58,9 @@ bool write_file(const std::string& path, std::string_view text);
 
 // Replaces the file atomically, even if this process dies meanwhile. Throws Error.
 void replace_file(const std::string& path, std::string_view text, mode_t mode);
+// The same through `file`, which the caller has just tried to create at `draft`.
+void replace_with_draft(const std::string& path, const Fd& file, const std::string& draft,
+                        std::string_view text, mode_t mode);
 
 // The names of the directories in `path`, sorted.
 std::vector<std::string> subdirectories(const std::string& path);

@@ -101,9 +101,14 @@ struct HttpServer::Callbacks {
     move_to_back(*static_cast<Client*>(info->socket_context), server.served_);
     const char* codings =
         MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Accept-Encoding");
+    const auto parameter = [connection](const char* name) -> std::string {
+      const char* value = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
+      return value != nullptr ? value : "";
+    };
     try {
-      return send_response(connection,
-                           server.handler_({path, codings != nullptr && allows_gzip(codings)}));
+      return send_response(
+          connection,
+          server.handler_({path, codings != nullptr && allows_gzip(codings), parameter}));
     } catch (const std::exception& error) {
       return send_response(connection,
                            {MHD_HTTP_SERVICE_UNAVAILABLE, printable_line(error.what()) + '\n'});

@@ -18,6 +18,8 @@ namespace hugeward {
 struct HttpRequest {
   std::string_view path;
   bool accepts_gzip = false;
+  // A parameter of the query, decoded. Empty if it is absent.
+  std::function<std::string(const char* name)> parameter;
 };
 
 struct HttpResponse {

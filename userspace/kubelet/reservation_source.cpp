@@ -183,6 +183,13 @@ void ReservationSource::fill(Snapshot& snapshot) {
   snapshot.budget = state.budget;
   snapshot.kubelet = state.kubelet;
   snapshot.gaps.insert(snapshot.gaps.end(), state.gaps.begin(), state.gaps.end());
+  // The kubelet makes its own cgroup when it starts. One that was named may be a typo.
+  const std::string& named = state.options.pods_cgroup;
+  if (!named.empty() && state.cgroupfs.mounted() && !state.cgroupfs.id(named)) {
+    snapshot.gaps.push_back({"the pods' cgroup", printable(named) + " does not exist",
+                             "which workloads are pods, so all of them count as the host's",
+                             "correct --pods-cgroup, or create that cgroup"});
+  }
 }
 
 Workload ReservationSource::workload_of(std::string_view cgroup) {

@@ -1,8 +1,39 @@
 #include "log/journal.hpp"
 
-#include <spdlog/spdlog.h>
+#include <fmt/core.h>
+
+#include <algorithm>
 
 namespace hugeward {
+namespace {
+
+LogFields log_fields(const IncidentReport& failure) {
+  return {{"workload", failure.workload.label},
+          {"container", failure.workload.container},
+          {"cause", failure.cause.value_or("")},
+          {"outcome", failure.outcome.value_or("")},
+          {"numa_node", failure.node ? std::to_string(*failure.node) : ""},
+          {"size", failure.size.name()},
+          {"pid", std::to_string(failure.pid)}};
+}
+
+LogFields log_fields(const FindingReport& finding) {
+  return {{"finding", finding.name},
+          {"numa_node", finding.nodes.to_string()},
+          {"size", finding.size ? finding.size->name() : ""}};
+}
+
+// A finding about one workload names it and its cause.
+LogFields log_fields(const FindingReport& finding, const std::vector<Victim>& victims) {
+  LogFields all = log_fields(finding);
+  if (victims.size() == 1) {
+    all.emplace_back("workload", victims.front().workload->label());
+    all.emplace_back("cause", name_of(victims.front().cause));
+  }
+  return all;
+}
+
+}  // namespace
 
 void Journal::record(const NewFailures& failures, const std::vector<Finding>& findings,
                      Instant now) {
@@ -15,8 +46,11 @@ void Journal::record(const NewFailures& failures, const std::vector<Finding>& fi
 
 void Journal::end_period(Instant now) {
   if (unlogged_failures_ > 0) {
-    spdlog::warn("{} more failures in the last minute were not logged one by one; see hugeward why",
-                 unlogged_failures_);
+    write_(LogLevel::warn,
+           fmt::format(
+               "{} more failures in the last minute were not logged one by one; see hugeward why",
+               unlogged_failures_),
+           {});
   }
   period_end_ = now + kPeriod;
   lines_.clear();
@@ -24,14 +58,17 @@ void Journal::end_period(Instant now) {
   owes_ = false;
 }
 
-bool Journal::may_log(std::string_view sort, const std::string& topic) {
-  int& of_sort = lines_[std::string(sort)];
-  if (of_sort >= kLinesOfOneSort || lines_[topic] >= kLinesOnOneTopic) {
+bool Journal::may_log(std::initializer_list<std::pair<std::string, int>> quotas) {
+  const auto is_used_up = [this](const auto& quota) {
+    return lines_.contains(quota.first) && lines_.at(quota.first) >= quota.second;
+  };
+  if (std::ranges::any_of(quotas, is_used_up)) {
     owes_ = true;
     return false;
   }
-  ++of_sort;
-  ++lines_[topic];
+  for (const auto& [name, most] : quotas) {
+    ++lines_[name];
+  }
   return true;
 }
 
@@ -39,10 +76,17 @@ void Journal::log_failures(const NewFailures& failures) {
   unlogged_failures_ += failures.repeats;
   for (const IncidentReport& failure : failures.first_seen) {
     const std::string cause = failure.cause.value_or("");
-    if (may_log("failure", failure.workload.label + cause + failure.outcome.value_or(""))) {
-      spdlog::warn("failure {}{}: {}", cause,
-                   failure.count > 1 ? fmt::format(" ({} times)", failure.count) : "",
-                   failure.message);
+    const std::string tenant = "tenant " + failure.tenant();
+    const std::string topic =
+        tenant + failure.workload.full_name() + cause + failure.outcome.value_or("");
+    if (may_log({{"failure", kLinesOfOneSort},
+                 {tenant, kLinesOfOneTenant},
+                 {topic, kLinesOnOneTopic}})) {
+      write_(LogLevel::warn,
+             fmt::format("failure {}{}: {}", cause,
+                         failure.count > 1 ? fmt::format(" ({} times)", failure.count) : "",
+                         failure.message),
+             log_fields(failure));
     } else {
       unlogged_failures_ += failure.count;
     }
@@ -52,23 +96,27 @@ void Journal::log_failures(const NewFailures& failures) {
 
 void Journal::log_findings(const std::vector<Finding>& findings) {
   const auto may_log_change = [&](const FindingReport& report) {
-    return may_log(name_of(report.severity), report.title() + report.subject);
+    return may_log({{std::string(name_of(report.severity)), kLinesOfOneSort},
+                    {report.title() + report.subject, kLinesOnOneTopic}});
   };
   std::map<FindingKey, FindingReport> raised;
   for (const Finding& finding : findings) {
     if (auto known = raised_.extract(key_of(finding))) {
       raised.insert(std::move(known));
     } else if (FindingReport report = report_of(finding); may_log_change(report)) {
-      spdlog::log(report.severity == Severity::critical ? spdlog::level::err : spdlog::level::warn,
-                  "raised {}: {}{}{}", report.title(), report.message,
-                  report.advice.empty() ? "" : "; ", report.advice);
+      write_(report.severity == Severity::critical ? LogLevel::error : LogLevel::warn,
+             fmt::format("raised {}: {}{}{}", report.title(), report.message,
+                         report.advice.empty() ? "" : "; ", report.advice),
+             log_fields(report, finding.victims));
       raised.emplace(key_of(finding), std::move(report));
     }
   }
   for (auto& [key, report] : raised_) {
     if (may_log_change(report)) {
-      spdlog::info("cleared {}{}{}", report.title(), report.subject.empty() ? "" : ": ",
-                   report.subject);
+      write_(LogLevel::info,
+             fmt::format("cleared {}{}{}", report.title(), report.subject.empty() ? "" : ": ",
+                         report.subject),
+             log_fields(report));
     } else {
       raised.emplace(key, std::move(report));
     }

@@ -1,6 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 namespace hugeward {
 
@@ -19,5 +23,11 @@ enum class WhenBlocked : std::uint8_t { wait, drop };
 
 // Sends spdlog's messages to stderr, one printable line each.
 void start_logging(const LogOptions& options, WhenBlocked when_blocked = WhenBlocked::wait);
+
+using LogFields = std::vector<std::pair<std::string_view, std::string>>;
+
+// spdlog has no fields, so this goes past it to the same stderr. Empty fields are left out, and so
+// are all of them in the plain format. Logging must have been started.
+void log_with_fields(LogLevel level, std::string_view message, const LogFields& fields);
 
 }  // namespace hugeward

@@ -4,13 +4,19 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "model/text.hpp"
+#include "model/verdict.hpp"
 #include "report/time.hpp"
 
 namespace hugeward {
 namespace {
+
+constexpr std::chrono::hours kRecent{1};
+constexpr std::size_t kMostRecentFailures = 5;
+constexpr int kMostRecentOfOneTenant = 3;
 
 IncidentReport incident_report(const char* event, const Incident& incident, std::string message) {
   return {.event = event,
@@ -51,13 +57,36 @@ UseReport use_report(const Use& use, const Cgroups& cgroups) {
   return report;
 }
 
+}  // namespace
+
 std::string host_name() {
   utsname names{};
   uname(&names);
   return printable(std::data(names.nodename));
 }
 
-}  // namespace
+std::string WorkloadNames::full_name() const {
+  return container.empty() || container == label ? label : label + "/" + container;
+}
+
+std::string IncidentReport::tenant() const {
+  if (!workload.pod.empty()) {
+    return workload.pod_namespace;
+  }
+  std::string path;
+  for (const std::string_view name : split(cgroup, '/')) {
+    if (name.empty()) {
+      continue;
+    }
+    const bool is_user = path == "/user.slice";
+    // All instances of a template, such as one for each connection, count as one.
+    path += fmt::format("/{}", name.substr(0, name.find('@')));
+    if (is_user || !name.ends_with(".slice")) {
+      break;
+    }
+  }
+  return path;
+}
 
 std::string FindingReport::title() const {
   std::vector<std::string> place;
@@ -145,6 +174,45 @@ StatusReport status_of(const Snapshot& snapshot, const std::vector<Finding>& fin
     status.findings.push_back(report_of(finding));
   }
   return status;
+}
+
+bool update_verdict(IncidentReport& report, const Failure& failure, Instant now) {
+  const std::string_view verdict = name_of(verdict_of(failure, now));
+  if (report.verdict == verdict && report.ended.has_value() == failure.ending.has_value()) {
+    return false;
+  }
+  report.verdict = verdict;
+  if (failure.ending) {
+    report.ending = describe(*failure.ending);
+    report.ended = report.first + (failure.ending->time - failure.first);
+  }
+  return true;
+}
+
+void add_recent_failures(StatusReport& status, const HistoryReport& history) {
+  std::vector<const IncidentReport*> recent;
+  for (const IncidentReport& failure : history.failures) {
+    if (history.time - failure.last < kRecent && failure.verdict != name_of(Verdict::harmless)) {
+      recent.push_back(&failure);
+    }
+  }
+  std::ranges::stable_sort(recent, std::greater(), [](const IncidentReport* failure) {
+    return std::pair(failure->verdict == name_of(Verdict::fatal), failure->last);
+  });
+  std::set<std::pair<std::string, std::string>> workloads;
+  std::map<std::string, int> shown;
+  for (const IncidentReport* failure : recent) {
+    const std::string tenant = failure->tenant();
+    if (!workloads.emplace(tenant, failure->workload.full_name()).second) {
+      continue;
+    }
+    if (status.recent_failures.size() < kMostRecentFailures &&
+        ++shown[tenant] <= kMostRecentOfOneTenant) {
+      status.recent_failures.push_back(*failure);
+    } else {
+      ++status.recent_failures_omitted;
+    }
+  }
 }
 
 std::vector<const Use*> largest_uses(const Snapshot& snapshot, std::size_t count) {

@@ -21,6 +21,9 @@ struct WorkloadNames {
   std::string pod;
   std::string container;
   std::string unit;
+
+  // The label, and the container if there is one: "telco/upf-0/main".
+  std::string full_name() const;
 };
 
 // A failure or a spill.
@@ -42,6 +45,19 @@ struct IncidentReport {
   std::optional<std::string> cause;
   std::optional<std::string> outcome;
   std::string message;
+  std::optional<std::string> verdict;
+  std::optional<std::string> ending;  // "was killed by SIGBUS"
+  std::optional<WallTime> ended;
+
+  // Whoever can make any number of workloads like this one: a Kubernetes namespace, a logged-in
+  // user, or else the topmost cgroup that is not a slice.
+  std::string tenant() const;
+};
+
+// The failures in a snapshot that the one before it lacked.
+struct NewFailures {
+  std::vector<IncidentReport> first_seen;
+  std::int64_t repeats = 0;  // how often those seen earlier have happened again
 };
 
 struct FindingReport {
@@ -57,12 +73,32 @@ struct FindingReport {
   std::string title() const;
 };
 
-// A period during which a finding stood. It has the message of the last time that it was raised.
+// A period during which a finding stood. It has the message with which it was raised.
 struct FindingSpell {
   FindingReport finding;
   WallTime raised;
   std::optional<WallTime> cleared;
-  std::int64_t count = 1;  // how often it was raised, if it came and went
+  std::int64_t count = 1;    // how often it was raised, if it came and went
+  bool interrupted = false;  // `cleared` is only when the agent ended
+};
+
+// One run of the agent.
+struct RunReport {
+  WallTime started;
+  WallTime last_seen;
+  bool stopped = false;  // false if it still runs, or was killed
+  bool traced = false;
+  std::int64_t missed = 0;
+};
+
+using EntryKey = std::int64_t;
+
+// The unit in which the history is kept and stored. It holds one of the three.
+struct HistoryEntry {
+  EntryKey key = 0;
+  std::optional<IncidentReport> incident;
+  std::optional<FindingSpell> finding;
+  std::optional<RunReport> run;
 };
 
 // The pages of one size, on a node or on the whole machine.
@@ -107,18 +143,25 @@ struct StatusReport {
   std::vector<PoolReport> pools;
   std::vector<UseReport> workloads;  // largest first
   std::int64_t workloads_omitted = 0;
-  std::vector<FindingReport> findings;  // worst first
+  std::vector<FindingReport> findings;          // worst first
+  std::vector<IncidentReport> recent_failures;  // the last of each workload; deaths come first
+  std::int64_t recent_failures_omitted = 0;
 };
 
 // Each list is oldest first.
 struct HistoryReport {
-  WallTime since;
+  WallTime since;  // when the last run started
   WallTime time;
   bool traced = false;      // whether failures can be seen at all
   std::int64_t missed = 0;  // failures and spills that were lost, or dropped for lack of room
   std::vector<IncidentReport> failures;
   std::vector<IncidentReport> spills;
   std::vector<FindingSpell> findings;
+  std::vector<RunReport> runs;
+  bool from_agent = true;
+  std::optional<std::string> damage;
+  std::optional<bool> name_is_known;  // if a workload or a pod was asked for
+  std::optional<std::string> nearest_name;
 };
 
 // What the agent says on its socket.
@@ -129,6 +172,7 @@ struct AgentReport {
 
 inline constexpr std::size_t kDefaultMaxWorkloads = 1000;
 
+std::string host_name();
 WorkloadNames names_of(const Workload& workload);
 IncidentReport report_of(const Failure& failure, std::string message);
 IncidentReport report_of(const Spill& spill, std::string message);
@@ -136,6 +180,12 @@ FindingReport report_of(const Finding& finding);
 PoolReport report_of(const Pool& pool, const Budget& budget);
 StatusReport status_of(const Snapshot& snapshot, const std::vector<Finding>& findings,
                        std::size_t max_workloads = kDefaultMaxWorkloads);
+
+// Brings the report up to date with what came of the failure. Returns whether that changed it.
+bool update_verdict(IncidentReport& report, const Failure& failure, Instant now);
+
+// Takes the failures of the last hour from the history, but not those that did no harm.
+void add_recent_failures(StatusReport& status, const HistoryReport& history);
 
 // The `count` largest uses, largest first.
 std::vector<const Use*> largest_uses(const Snapshot& snapshot, std::size_t count);

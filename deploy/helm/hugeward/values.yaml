@@ -12,6 +12,9 @@ imagePullSecrets: []
 # If you set enforce without dry-run, the pod becomes privileged.
 settings: {}
 
+# The directory on each node that keeps the history of failures.
+stateDirectory: /var/lib/hugeward
+
 port: 12048
 hostNetwork: false
 # For TLS: a Secret with web.yml in the exporter toolkit's format, and the files that it names.

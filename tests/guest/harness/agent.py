@@ -2,8 +2,9 @@
 
 import json
 import re
+import shutil
 
-from .machine import RUNTIME_DIR
+from .machine import RUNTIME_DIR, STATE_DIR
 from .process import Process, free_port, http_get, run
 from .sizes import page_bytes
 
@@ -54,7 +55,9 @@ def _unescape(text):
 class Agent(Process):
     """`hugeward run`, ready to be scraped. The test fails if it exits by itself."""
 
-    def __init__(self, machine, *flags, ready=True, port=None, **options):
+    def __init__(self, machine, *flags, ready=True, port=None, keep_history=False, **options):
+        if not keep_history:
+            shutil.rmtree(STATE_DIR, ignore_errors=True)
         self.port = port or free_port()
         self._ended_on_purpose = False
         super().__init__(machine, "hugeward", "run", f"--web.listen-address=127.0.0.1:{self.port}",

@@ -15,6 +15,7 @@ from .sizes import page_bytes
 
 NODES = Path("/sys/devices/system/node")
 RUNTIME_DIR = Path("/run/hugeward")
+STATE_DIR = Path("/var/lib/hugeward")
 # Larger pages come first, because they are harder to allocate again.
 SIZES = ("1Gi", "32Mi", "2Mi", "64Ki") if os.uname().machine == "aarch64" else ("1Gi", "2Mi")
 
@@ -148,6 +149,7 @@ class Machine:
         for path in Path("/dev/hugepages").glob("*"):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
         shutil.rmtree(RUNTIME_DIR, ignore_errors=True)
+        shutil.rmtree(STATE_DIR, ignore_errors=True)
         shutil.rmtree(self.scratch)
         if not self.systemd:
             self._reset_cgroups()

@@ -18,6 +18,7 @@ class ObservedMachine : public testing::Test {
   ObservedMachine() {
     tree.write("sys/devices/system/node/has_memory", "0-1\n");
     tree.write("sys/fs/cgroup/cgroup.controllers", "hugetlb\n");
+    tree.write("sys/fs/cgroup/pods/cgroup.procs", "");
     tree.write("proc/meminfo", "");
     write_counter("sys/kernel/mm", "nr_overcommit_hugepages", 0);
     set_promised(0);

@@ -30,7 +30,7 @@ TEST(Manual, ListsEveryMetricAndNoOther) {
   const WorkloadRef job = snapshot.uses.front().workload;
   snapshot.refusal_counts = {{job, sample::kSmall}};
   const Finding failed{.kind = finding_kind("workload_failed"), .victims = {{job}}};
-  const std::string text = metrics_text(snapshot, {failed}, {}, 1);
+  const std::string text = metrics_text(snapshot, {failed}, {}, 1, true);
   std::vector<std::string> served;
   for (const std::string_view line : split(text, '\n')) {
     if (line.starts_with("# TYPE ")) {

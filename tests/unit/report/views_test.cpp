@@ -5,7 +5,9 @@
 #include "model/error.hpp"
 #include "model/text.hpp"
 #include "report/json/json.hpp"
+#include "report/page/runbook_page.hpp"
 #include "report/page/status_page.hpp"
+#include "report/page/why_page.hpp"
 #include "report/text/findings.hpp"
 #include "report/text/status.hpp"
 #include "report/text/why.hpp"
@@ -64,6 +66,7 @@ ovs.service     other  2Mi     2Mi      -  1:2Mi
 CRITICAL reservation_shortfall (node 0, 2Mi)
   telco/job has the pages
   Advice: move it
+  file:///usr/share/doc/hugeward/runbook.md#reservation_shortfall
 )");
 }
 
@@ -86,12 +89,14 @@ TEST(StatusText, FitsEveryTerminal) {
 }
 
 TEST(CheckText, TheFirstLineFitsNodeProblemDetector) {
-  EXPECT_EQ(check_text({}, {}), "OK: no findings\n");
-  EXPECT_THAT(check_text(drained(200).findings, {}),
+  EXPECT_EQ(check_text({.from_agent = true}, {}), "OK: no findings\n");
+  EXPECT_EQ(check_text({}, {}),
+            "OK: no findings, but no agent answered, and only it sees failures\n");
+  EXPECT_THAT(check_text(drained(200), {}),
               testing::StartsWith("CRITICAL: reservation_shortfall (node 0, 2Mi)\n"));
   for (const FindingKind& kind : kFindingKinds) {
     const Finding finding{kind, NodeSet::from_mask(0x5555555555555555), sample::kSmall};
-    EXPECT_LT(check_text(std::vector(1000, report_of(finding)), {}).find('\n'), 80);
+    EXPECT_LT(check_text({.findings = std::vector(1000, report_of(finding))}, {}).find('\n'), 80);
   }
 }
 
@@ -155,6 +160,105 @@ TEST(Why, SaysThatNothingWasRefusedOnlyWhereThatIsKnown) {
   EXPECT_THAT(why_text(history, suspect, {}), Not(HasSubstr("refused no")));
   history.traced = false;
   EXPECT_THAT(why_text(history, suspect, {}), HasSubstr("cannot tell"));
+}
+
+TEST(Why, TakesBackEveryNameThatIsPrinted) {
+  HistoryReport all = two_failures();
+  const Workload vm = sample::service(R"(machine-qemu\x2d1\x2dfirewall.scope)");
+  all.failures.push_back(report_of(sample::sigbus(3, vm, Clock::now()), "third"));
+  const auto found_by = [&](const Suspect& suspect) {
+    std::string messages;
+    for (const IncidentReport& failure : history_of(suspect, all).failures) {
+      messages += failure.message;
+    }
+    return messages;
+  };
+  for (const char* name : {"job", "telco/job", "telco/job/main"}) {
+    EXPECT_EQ(found_by({.pod = name}), "second") << name;
+    EXPECT_EQ(found_by({.workload = name}), "second") << name;
+  }
+  for (const std::string& name : {vm.unit, vm.label(), vm.cgroup, printable(vm.cgroup),
+                                  shorten(vm.label(), 16), std::string("/system.slice")}) {
+    EXPECT_EQ(found_by({.workload = name}), "third") << name;
+    EXPECT_EQ(found_by({.pod = name}), "") << name;
+  }
+  EXPECT_EQ(found_by({.workload = "telco"}), "firstsecond");
+  EXPECT_EQ(found_by({.since = wall_time(Clock::now() - minutes(5))}), "secondthird");
+}
+
+TEST(Why, AnUnknownNameGetsNoAllClear) {
+  for (const Suspect& suspect : {Suspect{.pod = "telco/jbo"}, Suspect{.workload = "telco/jbo"}}) {
+    EXPECT_THAT(why_text(history_of(suspect, two_failures()), suspect, {}),
+                testing::AllOf(HasSubstr(R"(named "telco/jbo" (the nearest is telco/job))"),
+                               Not(HasSubstr("refused no"))));
+  }
+  const Suspect user{.workload = "ovs.service"};
+  EXPECT_THAT(why_text(history_of(user, two_failures(), drained(1).workloads), user, {}),
+              HasSubstr("refused no hugepage to ovs.service"));
+}
+
+TEST(Why, SaysBesideAShortfallThatADaemonLeavesNoRefusal) {
+  const HistoryReport history{.findings = {{drained(200).findings.at(0)}}};
+  const Suspect ovs{.workload = "ovs-vswitchd.service"};
+  EXPECT_THAT(why_text(history_of(ovs, history), ovs, {}),
+              ContainsRegex("raised reservation_shortfall.*given up without asking.*OVS"));
+}
+
+TEST(Why, ReadsTheTimesThatItPrints) {
+  const WallTime now = parse_rfc3339("2027-01-12T12:00:00.000Z");
+  for (const WallTime time : {now - minutes(90), now - std::chrono::days(3)}) {
+    EXPECT_EQ(parse_given_time(local_time(time, now), now), time);
+    EXPECT_EQ(parse_given_time(rfc3339(time), now), time);
+  }
+  EXPECT_EQ(parse_given_time("2027-01-12T13:00:00+01:00", now), now);
+  EXPECT_EQ(parse_given_time(local_time(now + minutes(1), now + minutes(1)), now),
+            now + minutes(1) - std::chrono::days(1));
+  EXPECT_EQ(parse_given_time("1.5h", now), std::nullopt);
+}
+
+TEST(WhyPage, NamesNoFile) {
+  HistoryReport history = two_failures();
+  for (const char* name : {"orphaned_pages", "degraded", "a_later_kind"}) {
+    history.findings.push_back(
+        {{.name = name, .subject = "/secret", .message = "/secret", .advice = "rm /secret"}});
+  }
+  history.damage = "/secret";
+  history = without_file_names(history);
+  for (const std::string& text : {why_page(history, {}), json_line(json_of(history))}) {
+    EXPECT_THAT(text, testing::AllOf(HasSubstr("second"), Not(HasSubstr("secret"))));
+  }
+}
+
+TEST(RecentFailures, ShowWhereFindingsDoAndLeaveOutProbes) {
+  HistoryReport history = two_failures();
+  history.time = wall_time(Clock::now());
+  history.failures.push_back(history.failures.at(1));
+  history.failures.at(0).verdict = "harmless";
+  history.failures.at(1).verdict = "fatal";
+  history.failures.at(1).message = "the fatal one";
+  StatusReport status{.from_agent = true};
+  add_recent_failures(status, history);
+  for (const std::string& text :
+       {check_text(status, {}), status_text(status, {}), status_page(status, "/metrics")}) {
+    EXPECT_THAT(text,
+                ContainsRegex("no findings, 1 workload refused in the last hour.*the fatal one"));
+    EXPECT_THAT(text, HasSubstr("#cause-node_exhausted"));
+  }
+  history.time += std::chrono::hours(1);
+  StatusReport later;
+  add_recent_failures(later, history);
+  EXPECT_TRUE(later.recent_failures.empty());
+}
+
+TEST(RunbookPage, HasWhatTheOtherPagesLinkTo) {
+  const std::string page = runbook_page();
+  for (const FindingKind& kind : kFindingKinds) {
+    EXPECT_TRUE(page.find(fmt::format("<h2 id={}>", kind.name)) != std::string::npos) << kind.name;
+  }
+  for (const Cause cause : kCauses) {
+    EXPECT_TRUE(page.find(fmt::format("<h2 id=cause-{}>", name_of(cause))) != std::string::npos)
+        << name_of(cause);
+  }
 }
 
 }  // namespace

@@ -10,6 +10,15 @@
 namespace hugeward {
 namespace {
 
+std::string check_json(const StatusReport& status) {
+  const Json all = json_of(status);
+  Json json;
+  for (const char* key : {"findings", "recent_failures", "recent_failures_omitted", "from_agent"}) {
+    json[key] = all.at(key);
+  }
+  return json_document(json);
+}
+
 class CheckCommand : public Command {
  public:
   void declare(Flags& flags) override {
@@ -21,11 +30,10 @@ class CheckCommand : public Command {
   }
 
   Exit run() override {
-    const std::vector<FindingReport> findings = source_.read(*this).findings;
-    print_result(json_ ? json_document({{"findings", json_of(findings)}})
-                       : check_text(findings, Style::of_stdout()));
+    const StatusReport status = source_.read(*this);
+    print_result(json_ ? check_json(status) : check_text(status, Style::of_stdout()));
     const auto fails = [&](const FindingReport& finding) { return finding.severity >= fail_on_; };
-    return std::ranges::any_of(findings, fails) ? Exit::problem : Exit::fine;
+    return std::ranges::any_of(status.findings, fails) ? Exit::problem : Exit::fine;
   }
 
  private:

@@ -52,6 +52,7 @@ class RunCommand : public Command {
     declare_enforce_flags(flags, options_.enforce);
     declare_observe_flags(flags, options_.observe);
     declare_runtime_dir_flag(flags, options_.runtime_dir);
+    declare_state_dir_flag(flags, options_.state_dir);
     declare_log_flags(flags, options_.log);
   }
 

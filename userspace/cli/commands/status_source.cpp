@@ -10,6 +10,7 @@
 #include "cli/flags/log.hpp"
 #include "cli/flags/reservation.hpp"
 #include "diagnose/findings.hpp"
+#include "history/history.hpp"
 
 namespace hugeward {
 
@@ -23,6 +24,7 @@ void StatusSource::declare(Flags& flags) {
   declare_path_flags(flags, options_.paths);
   declare_probe_flag(flags, options_.disabled_probes);
   declare_runtime_dir_flag(flags, runtime_dir_);
+  declare_state_dir_flag(flags, state_dir_);
   declare_log_flags(flags, log_);
 }
 
@@ -47,7 +49,8 @@ StatusReport StatusSource::read(const Command& command, Observation observation)
 }
 
 StatusReport StatusSource::from_agent_or_machine(bool what_if, Observation observation) {
-  if (auto status = what_if ? std::nullopt : from_agent()) {
+  std::vector<Gap> gaps;
+  if (auto status = what_if ? std::nullopt : from_agent(gaps)) {
     observer_.reset();
     return std::move(*status);
   }
@@ -55,17 +58,34 @@ StatusReport StatusSource::from_agent_or_machine(bool what_if, Observation obser
     observer_.emplace(options_, observation);
   }
   const Snapshot snapshot = observer_->snapshot();
-  return status_of(snapshot, diagnose(snapshot));
+  StatusReport status = status_of(snapshot, diagnose(snapshot, {}, gaps));
+  try {
+    add_recent_failures(status, stored_history(state_dir_).value_or(HistoryReport{}));
+  } catch (const Error& error) {
+    spdlog::debug("{}", error.what());  // the answer says anyway that it lacks the agent's view
+  }
+  return status;
 }
 
-std::optional<StatusReport> StatusSource::from_agent() {
+// An agent that was stopped or never started is no gap: these commands also serve without one.
+std::optional<StatusReport> StatusSource::from_agent(std::vector<Gap>& gaps) {
+  const auto add_gap = [&](const std::string& cause) {
+    gaps.push_back({"the agent", cause, "failures, alerts and enforcement",
+                    "read its log, as with journalctl -u hugeward, and start it again"});
+  };
   try {
     if (auto report = ask_agent(runtime_dir_)) {
       return std::move(report->status);
     }
+    if (has_left_socket(runtime_dir_)) {
+      add_gap("it was killed or has crashed");
+    }
   } catch (const Error& error) {
     if (!observer_) {
       spdlog::warn("{}; looking without it", error.what());
+    }
+    if (dynamic_cast<const OnlyForRoot*>(&error) == nullptr) {
+      add_gap(error.what());
     }
   }
   return std::nullopt;

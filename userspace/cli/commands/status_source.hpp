@@ -22,11 +22,12 @@ class StatusSource {
 
  private:
   StatusReport from_agent_or_machine(bool what_if, Observation observation);
-  std::optional<StatusReport> from_agent();
+  std::optional<StatusReport> from_agent(std::vector<Gap>& gaps);
 
   ObserveOptions options_;
   std::vector<std::string> reservation_flags_;
   std::string runtime_dir_;
+  std::string state_dir_;
   LogOptions log_;
   std::optional<Observer> observer_;
 };

@@ -2,23 +2,45 @@
 #include "cli/commands/commands.hpp"
 #include "cli/flags/log.hpp"
 #include "cli/flags/observe.hpp"
+#include "model/spelling.hpp"
+#include "model/text.hpp"
+#include "report/suspect.hpp"
 #include "report/text/who.hpp"
 #include "who/keepers.hpp"
 
 namespace hugeward {
 namespace {
 
+void keep_only(const std::string& name, std::vector<Keeper>& keepers) {
+  std::vector<std::string> labels;
+  std::erase_if(keepers, [&](const Keeper& keeper) {
+    const WorkloadNames names = keeper.workload ? names_of(*keeper.workload) : WorkloadNames{};
+    labels.push_back(names.label);
+    return !is_named(name, names, printable(keeper.cgroup));
+  });
+  if (keepers.empty()) {
+    throw Error("no workload named \"{}\" keeps hugepages{}", name,
+                nearest_hint(name, {labels.begin(), labels.end()}));
+  }
+}
+
 class WhoCommand : public Command {
  public:
   void declare(Flags& flags) override {
     flags.toggle("--json", "Print JSON", json_);
+    flags.text({"--workload", "ovs-vswitchd.service",
+                "Only this workload, by any name that hugeward prints"},
+               workload_);
     declare_observe_flags(flags, observe_);
     declare_log_flags(flags, log_);
   }
 
   Exit run() override {
     start_logging(log_);
-    const KeeperList list = keepers();
+    KeeperList list = keepers();
+    if (!workload_.empty()) {
+      keep_only(workload_, list.keepers);
+    }
     print_result(json_ ? who_json(list) : who_text(list, Style::of_stdout()));
     return Exit::fine;
   }
@@ -36,6 +58,7 @@ class WhoCommand : public Command {
   }
 
   bool json_ = false;
+  std::string workload_;
   ObserveOptions observe_;
   LogOptions log_;
 };

@@ -34,6 +34,12 @@ void declare_runtime_dir_flag(Flags& flags, std::string& directory) {
   declare_directory_flag(flags, "--runtime-dir", "Where the agent keeps its socket", directory);
 }
 
+void declare_state_dir_flag(Flags& flags, std::string& directory) {
+  directory = "/var/lib/hugeward";
+  flags.section("Host");
+  declare_directory_flag(flags, "--state-dir", "Where the agent stores its history", directory);
+}
+
 void declare_probe_flag(Flags& flags, std::vector<std::string>& disabled) {
   flags.section("Host");
   flags.parsed({"--disable-probe", "mbind,cpuset", "Probes to do without, or \"all\" for no BPF"},

@@ -9,7 +9,7 @@ namespace hugeward {
 
 Clock::duration parse_duration(std::string_view text) {
   static const std::map<std::string_view, double> kSecondsIn{
-      {"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}};
+      {"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 24 * 3600}};
   constexpr double kYear = 365 * 24 * 3600;
   double number = 0;
   const char* end = text.data() + text.size();

@@ -6,7 +6,7 @@
 #include "report/reports.hpp"
 
 // The JSON key of each member of a report, written once for both directions. These are public
-// names.
+// names, and the stored history uses them too.
 
 namespace hugeward {
 
@@ -40,6 +40,9 @@ void fields(MaybeConst<IncidentReport> auto& incident, auto field) {
   field("cause", incident.cause);
   field("outcome", incident.outcome);
   field("message", incident.message);
+  field("verdict", incident.verdict);
+  field("ending", incident.ending);
+  field("ending_time", incident.ended);
 }
 
 void fields(MaybeConst<FindingReport> auto& finding, auto field) {
@@ -56,7 +59,23 @@ void fields(MaybeConst<FindingSpell> auto& spell, auto field) {
   field("time", spell.raised);
   field("cleared_time", spell.cleared);
   field("count", spell.count);
+  field("interrupted", spell.interrupted);
   fields(spell.finding, field);
+}
+
+void fields(MaybeConst<RunReport> auto& run, auto field) {
+  field("time", run.started);
+  field("last_time", run.last_seen);
+  field("stopped", run.stopped);
+  field("traced", run.traced);
+  field("missed", run.missed);
+}
+
+void fields(MaybeConst<HistoryEntry> auto& entry, auto field) {
+  field("key", entry.key);
+  field("incident", entry.incident);
+  field("finding", entry.finding);
+  field("run", entry.run);
 }
 
 void fields(MaybeConst<ByGroup<Bytes>> auto& used, auto field) {
@@ -104,6 +123,8 @@ void fields(MaybeConst<StatusReport> auto& status, auto field) {
   field("workloads", status.workloads);
   field("workloads_omitted", status.workloads_omitted);
   field("findings", status.findings);
+  field("recent_failures", status.recent_failures);
+  field("recent_failures_omitted", status.recent_failures_omitted);
 }
 
 void fields(MaybeConst<HistoryReport> auto& history, auto field) {
@@ -114,6 +135,11 @@ void fields(MaybeConst<HistoryReport> auto& history, auto field) {
   field("failures", history.failures);
   field("spills", history.spills);
   field("findings", history.findings);
+  field("runs", history.runs);
+  field("from_agent", history.from_agent);
+  field("damage", history.damage);
+  field("name_is_known", history.name_is_known);
+  field("nearest_name", history.nearest_name);
 }
 
 void fields(MaybeConst<AgentReport> auto& report, auto field) {

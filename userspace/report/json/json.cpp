@@ -27,14 +27,23 @@ struct Codec {
   static T decode(const Json& json) {
     T report;
     fields(report, [&]<typename Field>(std::string_view key, Field& field) {
-      field = Codec<Field>::decode(json.at(std::string(key)));
+      // An earlier release lacks the keys that were added since, but never a time.
+      if (json.contains(std::string(key)) || std::same_as<Field, WallTime>) {
+        field = Codec<Field>::decode(json.at(std::string(key)));
+      }
     });
     return report;
   }
 };
 
-template <typename T>
-requires std::integral<T> || std::same_as<T, std::string>
+template <>
+struct Codec<std::string> {
+  static Json encode(const std::string& text) { return text; }
+  // It was printable when it was written, but a file can be damaged.
+  static std::string decode(const Json& json) { return printable_line(json.get<std::string>()); }
+};
+
+template <std::integral T>
 struct Codec<T> {
   static Json encode(const T& value) { return value; }
   static T decode(const Json& json) { return json.get<T>(); }
@@ -142,7 +151,6 @@ std::string json_document(const Json& json) { return dumped(json, 2); }
 
 Json json_of(const WorkloadNames& names) { return encoded(names); }
 Json json_of(const IncidentReport& incident) { return encoded(incident); }
-Json json_of(const std::vector<FindingReport>& findings) { return encoded(findings); }
 Json json_of(const StatusReport& status) { return encoded(status); }
 Json json_of(const HistoryReport& history) { return encoded(history); }
 
@@ -150,6 +158,17 @@ std::string serialize(const AgentReport& report) {
   Json json = encoded(report);
   json["version"] = kAgentReportVersion;
   return json_line(json);
+}
+
+std::string serialize(const HistoryEntry& entry) { return json_line(encoded(entry)); }
+
+std::optional<HistoryEntry> parse_history_entry(std::string_view line) {
+  try {
+    const Json json = Json::parse(line);
+    return json.contains("key") ? std::optional(Codec<HistoryEntry>::decode(json)) : std::nullopt;
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
 }
 
 AgentReport parse_agent_report(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@ namespace hugeward {
 // One scrape, in Prometheus's text format. What cannot be known has no series, rather than a 0.
 // Only the `max_workloads` largest workloads get series of their own.
 std::string metrics_text(const Snapshot& snapshot, const std::vector<Finding>& findings,
-                         const Enforcement& enforcement, std::size_t max_workloads);
+                         const Enforcement& enforcement, std::size_t max_workloads,
+                         std::optional<bool> last_reload_successful = {});
 
 }  // namespace hugeward

@@ -4,42 +4,12 @@
 
 #include "model/version.hpp"
 #include "report/bar.hpp"
+#include "report/page/html.hpp"
 #include "report/text/findings.hpp"
 #include "report/time.hpp"
 
 namespace hugeward {
 namespace {
-
-constexpr std::string_view kStyleSheet = R"(
-:root { color-scheme: light dark; --line: #8884; --soft: #8882 }
-body { font: 15px/1.5 system-ui, sans-serif; max-width: 66rem; margin: 2rem auto; padding: 0 1rem }
-h1 { font-size: 1.5rem; margin: 0 } h2 { font-size: 1.05rem; margin: 1.8rem 0 .3rem }
-header p, .legend, .note { opacity: .75; margin: .3rem 0 }
-section { overflow-x: auto }
-table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
-th, td { padding: .3rem .6rem; text-align: right; white-space: nowrap;
-         border-bottom: 1px solid var(--line) }
-th { font-weight: 600 } .text { text-align: left } td.wide { width: 50%; min-width: 10rem }
-.name { white-space: normal; overflow-wrap: anywhere }
-.bar { display: flex; height: 1.3rem; position: relative } .bar span { min-width: 2px }
-.bar b { position: absolute; top: -4px; bottom: -4px; border-left: 3px solid; margin-left: -1px }
-.legend i { display: inline-block; width: .8em; height: .8em; margin: 0 .3em 0 1em }
-.pods { background: #3b7dd8 } .system { background: #2e9e6b } .kube { background: #35b8c9 }
-.other { background: #a86bc9 } .held { background: #e0b030 } .unknown { background: #888 }
-.free { background: var(--soft) }
-article { border-left: 4px solid; padding: .4rem .9rem; margin: .6rem 0; background: var(--soft);
-          overflow-wrap: anywhere }
-article p { margin: .25rem 0 } .critical { border-color: #d6352b } .warning { border-color: #e0a010 }
-)";
-
-std::string html(std::string_view text) {
-  std::string escaped;
-  for (const char byte : text) {
-    const bool special = std::string_view("&<>\"'").find(byte) != std::string_view::npos;
-    escaped += special ? fmt::format("&#{};", static_cast<int>(byte)) : std::string(1, byte);
-  }
-  return escaped;
-}
 
 double percent(Bytes part, Bytes whole) {
   return 100 * static_cast<double>(part) / static_cast<double>(whole);
@@ -99,9 +69,24 @@ std::string pools_html(const std::vector<PoolReport>& pools) {
 std::string findings_html(const std::vector<FindingReport>& findings) {
   std::string text = findings.empty() ? "" : "<h2>Findings</h2>\n";
   for (const FindingReport& finding : findings) {
-    text += fmt::format("<article class={0}><b>{1}</b> &ndash; {0}<p>{2}{3}</article>\n",
-                        name_of(finding.severity), html(finding.title()), html(finding.message),
-                        finding.advice.empty() ? "" : "<p><b>Advice:</b> " + html(finding.advice));
+    text += item_html({.tone = tone_of(finding.severity),
+                       .title = finding.title(),
+                       .paragraphs = {finding.message},
+                       .advice = finding.advice,
+                       .runbook = finding.name},
+                      name_of(finding.severity));
+  }
+  return text;
+}
+
+std::string recent_failures_html(const StatusReport& status) {
+  std::string text = status.recent_failures.empty() ? "" : "<h2>Recent failures</h2>\n";
+  for (const IncidentReport& failure : status.recent_failures) {
+    text += timed_item_html(item_of(failure, status.time), status.time);
+  }
+  if (status.recent_failures_omitted > 0) {
+    text += fmt::format("<p class=note>and {} more in the <a href=why>history</a>\n",
+                        status.recent_failures_omitted);
   }
   return text;
 }
@@ -136,17 +121,14 @@ std::string workloads_html(const StatusReport& status) {
 }  // namespace
 
 std::string status_page(const StatusReport& status, std::string_view metrics_path) {
-  // The link is relative, so that it works behind a proxy that adds a prefix.
-  return fmt::format(
-      "<!doctype html>\n<html lang=en><meta charset=utf-8>"
-      "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
-      "<title>{0}: hugeward</title><link rel=icon href=\"data:,\"><style>{1}</style>\n"
-      "<header><h1>Hugepages on {0}</h1>"
-      "<p>{2} &middot; {3} &middot; hugeward {4} &middot; <a href=\".{5}\">metrics</a></header>\n"
-      "{6}{7}{8}</html>\n",
-      html(status.host), kStyleSheet, findings_tally(status.findings), rfc3339(status.time),
-      version(), html(metrics_path), pools_html(status.pools), findings_html(status.findings),
-      workloads_html(status));
+  return html_document(
+      "Hugepages on " + status.host,
+      fmt::format("{} &middot; {} &middot; hugeward {} &middot; <a href=why>history</a> &middot; "
+                  "<a href=\".{}\">metrics</a>",
+                  status_tally(status), html(zoned_time(status.time)), version(),
+                  html(metrics_path)),
+      pools_html(status.pools) + findings_html(status.findings) + recent_failures_html(status) +
+          workloads_html(status));
 }
 
 }  // namespace hugeward

@@ -7,7 +7,7 @@
 
 namespace hugeward {
 
-// The agent's front page: one HTML document that needs no script and no other file.
+// The agent's front page.
 std::string status_page(const StatusReport& status, std::string_view metrics_path);
 
 }  // namespace hugeward

@@ -12,14 +12,17 @@ Tone tone_of(Severity severity);
 
 // "1 critical, 2 warnings" or "no findings".
 std::string findings_tally(const std::vector<FindingReport>& findings);
+// The same, followed by ", 2 workloads refused in the last hour" if any were.
+std::string status_tally(const StatusReport& status);
 
-// A finding's message and advice, indented below its title.
-std::string finding_words(const FindingReport& finding, const Style& style);
+// The paragraphs and the advice that go below a title.
+std::string indented_words(const std::vector<std::string>& paragraphs, const std::string& advice,
+                           const Style& style);
 
-// Each finding's title, message and advice, after an empty line.
-std::string findings_text(const std::vector<FindingReport>& findings, const Style& style);
+// The findings and then the recent failures, each after an empty line.
+std::string problems_text(const StatusReport& status, const Style& style);
 
-// The first line fits the 80 bytes that node-problem-detector keeps. Findings are worst first.
-std::string check_text(const std::vector<FindingReport>& findings, const Style& style);
+// The first line fits the 80 bytes that node-problem-detector keeps.
+std::string check_text(const StatusReport& status, const Style& style);
 
 }  // namespace hugeward

@@ -33,9 +33,8 @@ std::string workloads_text(StatusReport status, int most, const Style& style) {
       nodes.push_back(fmt::format("{}:{}", node, binary_quantity(bytes)));
     }
     const WorkloadNames& names = use.workload;
-    table.add({names.container.empty() ? names.label : names.label + "/" + names.container,
-               std::string(name_of(names.group)), use.size.name(), binary_quantity(use.used),
-               use.limit ? binary_quantity(*use.limit) : "-",
+    table.add({names.full_name(), std::string(name_of(names.group)), use.size.name(),
+               binary_quantity(use.used), use.limit ? binary_quantity(*use.limit) : "-",
                fmt::to_string(fmt::join(nodes, " "))});
   });
   const auto more = std::ssize(status.workloads) - shown + status.workloads_omitted;
@@ -44,14 +43,13 @@ std::string workloads_text(StatusReport status, int most, const Style& style) {
 }
 
 std::string screen(const StatusReport& status, int workloads, const Style& style) {
-  const Tone tone =
-      status.findings.empty() ? Tone::green : tone_of(status.findings.front().severity);
+  const Tone calm = status.recent_failures.empty() ? Tone::green : Tone::yellow;
+  const Tone tone = status.findings.empty() ? calm : tone_of(status.findings.front().severity);
   return fmt::format("{}  {}  {}{}\n", style.paint(Tone::bold, status.host),
-                     local_time(status.time, status.time),
-                     style.paint(tone, findings_tally(status.findings)),
+                     local_time(status.time, status.time), style.paint(tone, status_tally(status)),
                      status.from_agent ? "" : style.paint(Tone::dim, "  (not from an agent)")) +
          pools_text(status.pools, style) + workloads_text(status, workloads, style) +
-         findings_text(status.findings, style);
+         problems_text(status, style);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 namespace hugeward {
 
-// A bar for each node and size, the top workloads, and the findings.
+// A bar for each node and size, the top workloads, the findings and the recent failures.
 std::string status_text(const StatusReport& status, const Style& style);
 
 // The same within the terminal's height, to be drawn over the frame before it.

@@ -68,6 +68,7 @@ spec:
           volumeMounts:
             - {name: settings, mountPath: /etc/hugeward, readOnly: true}
             - {name: run, mountPath: /run/hugeward}
+            - {name: state, mountPath: /var/lib/hugeward}
             - {name: sys, mountPath: /host/sys, readOnly: true}
             - {name: cgroups, mountPath: /host/sys/fs/cgroup, readOnly: {{ not $enforces }}}
             - {name: root, mountPath: /host/root, readOnly: true, mountPropagation: HostToContainer}
@@ -78,6 +79,7 @@ spec:
         - {name: settings, configMap: {name: {{ .Release.Name }}}}
         # This is on the host, so that a new pod can find the limits that a crashed one left.
         - {name: run, hostPath: {path: /run/hugeward, type: DirectoryOrCreate}}
+        - {name: state, hostPath: {path: {{ quote .Values.stateDirectory }}, type: DirectoryOrCreate}}
         - {name: sys, hostPath: {path: /sys}}
         - {name: cgroups, hostPath: {path: /sys/fs/cgroup}}
         - {name: root, hostPath: {path: /}}

@@ -1,0 +1,162 @@
+#include "history/history.hpp"
+
+#include <gtest/gtest.h>
+
+#include <csignal>
+
+#include "sample_snapshot.hpp"
+
+namespace hugeward {
+namespace {
+
+TEST(History, ASentenceIsMadeOnceAndTheCountGrows) {
+  Snapshot snapshot = sample::machine();
+  sample::take(snapshot, sample::pod("hog"), 1, 256);
+  snapshot.failures = {sample::sigbus(1, sample::pod("upf"), snapshot.time)};
+  History history;
+  EXPECT_EQ(history.record(snapshot, {}).first_seen.size(), 1);
+
+  snapshot.uses.clear();
+  snapshot.failures[0].count = 10;
+  const NewFailures news = history.record(snapshot, {});
+  EXPECT_TRUE(news.first_seen.empty());
+  EXPECT_EQ(news.repeats, 9);
+
+  snapshot.failures.clear();
+  history.record(snapshot, {});
+  const IncidentReport failure = history.report().failures.at(0);
+  EXPECT_EQ(failure.count, 10);
+  EXPECT_NE(failure.message.find("telco/hog"), std::string::npos) << failure.message;
+}
+
+TEST(History, ASpillsSentenceFollowsItsCount) {
+  Snapshot snapshot = sample::machine();
+  Spill& spill = snapshot.spills.emplace_back();
+  spill.size = snapshot.pools.front().size;
+  spill.workload = std::make_shared<const Workload>(sample::pod("cnf"));
+  History history;
+  history.record(snapshot, {});
+  spill.count = 32;
+  history.record(snapshot, {});
+  const std::string message = history.report().spills.at(0).message;
+  EXPECT_NE(message.find("got 32 pages"), std::string::npos) << message;
+}
+
+TEST(History, OneWorkloadsStormLeavesTheOthersFailures) {
+  Snapshot snapshot = sample::machine();
+  for (std::uint64_t id = 0; id < 500; ++id) {
+    snapshot.failures.push_back(
+        sample::sigbus(id, sample::pod(id == 0 ? "upf" : "storm"), snapshot.time));
+  }
+  History history;
+  history.record(snapshot, {});
+  EXPECT_TRUE(history.record(snapshot, {}).first_seen.empty());
+  const HistoryReport report = history.report();
+  EXPECT_EQ(report.failures.size(), 1 + kSlotsOfOneWorkload);
+  EXPECT_EQ(report.failures.front().workload.pod, "upf");
+  EXPECT_EQ(report.failures.back().pid, 800 + 499);
+  EXPECT_EQ(report.missed + std::ssize(report.failures), 500);
+}
+
+TEST(History, AFailureLearnsHowItsProcessEnded) {
+  Snapshot snapshot = sample::machine();
+  snapshot.failures = {sample::sigbus(1, sample::pod("upf"), snapshot.time)};
+  History history;
+  history.record(snapshot, {});
+  EXPECT_EQ(history.report().failures.at(0).verdict, "undecided");
+  snapshot.failures[0].ending = {.time = snapshot.time, .signal = SIGBUS};
+  history.record(snapshot, {});
+  EXPECT_EQ(history.report().failures.at(0).verdict, "fatal");
+  EXPECT_EQ(history.report().failures.at(0).ending, "was killed by SIGBUS");
+
+  history.take_changes();
+  history.record(snapshot, {});
+  EXPECT_TRUE(history.take_changes().empty());
+}
+
+TEST(History, NoTenantPushesOutAnothersFailuresHoweverManyWorkloadsItMakes) {
+  Snapshot snapshot = sample::machine();
+  std::uint64_t id = 0;
+  const auto fail = [&](const Workload& workload) {
+    snapshot.failures.push_back(sample::sigbus(++id, workload, snapshot.time));
+  };
+  for (int index = 0; index < 8; ++index) {
+    fail(sample::pod("upf"));
+    fail({.cgroup = "/user.slice/user-1001.slice/session-1.scope"});
+  }
+  for (int index = 0; index < 250; ++index) {
+    const std::string name = std::to_string(index);
+    fail({.cgroup = "/user.slice/user-1000.slice/user@1000.service/" + name + ".scope"});
+    fail({.cgroup = "/kubepods/" + name, .pod_namespace = "batch", .pod = name});
+    fail({.cgroup = "/lxc.payload.db/system.slice/" + name + ".service"});
+    fail(sample::service("echo@" + name + ".service"));
+  }
+  History history;
+  history.record(snapshot, {});
+  std::map<std::string, int> kept;
+  for (const IncidentReport& failure : history.report().failures) {
+    ++kept[failure.tenant()];
+  }
+  EXPECT_EQ(kept, (std::map<std::string, int>{{"telco", 8},
+                                              {"/user.slice/user-1001.slice", 8},
+                                              {"/user.slice/user-1000.slice", 71},
+                                              {"batch", 71},
+                                              {"/lxc.payload.db", 71},
+                                              {"/system.slice/echo", 71}}));
+}
+
+TEST(Shares, StaleEntriesMakeWayOnlyWhenTheListIsFull) {
+  const WallTime now = WallTime::clock::now();
+  std::vector<Occupant> occupants;
+  for (EntryKey key = 0; key < kSlotsInAll; ++key) {
+    occupants.push_back({key, std::to_string(key), "", 1, now - 2 * kStaleAfter});
+  }
+  EXPECT_TRUE(over_their_share(occupants, now).empty());
+  occupants.push_back({1000, "new", "", 1, now});
+  occupants.push_back({1001, "new", "", kSlotBytes, now});
+  EXPECT_EQ(over_their_share(occupants, now), (std::vector<EntryKey>{0, 1, 2}));
+}
+
+TEST(History, OneKindOfFindingLeavesTheOthers) {
+  const Snapshot snapshot = sample::machine();
+  History history;
+  history.record(snapshot, {{finding_kind("reservation_shortfall")}});
+  for (int index = 0; index < 150; ++index) {
+    history.record(snapshot, {{finding_kind("mapping_over_limit"), {}, {}, std::to_string(index)}});
+  }
+  EXPECT_EQ(history.report().findings.size(), 1 + kSlotsOfOneTenant + 1);
+}
+
+TEST(History, TwoWorkloadsThatRaiseOneFindingAreTwoSpells) {
+  Snapshot snapshot = sample::machine();
+  History history;
+  for (const char* pod : {"telco/first", "telco/second"}) {
+    history.record(snapshot, {{finding_kind("promise_at_risk"), {0}, sample::kSmall, "", pod}});
+    history.record(snapshot, {});
+    snapshot.time += std::chrono::seconds(18);
+  }
+  const std::vector<FindingSpell> spells = history.report().findings;
+  ASSERT_EQ(spells.size(), 2);
+  EXPECT_EQ(spells[0].finding.message, "telco/first");
+  EXPECT_EQ(spells[1].finding.message, "telco/second");
+}
+
+TEST(History, FlappingIsOneSpell) {
+  const std::vector<Finding> raised{{finding_kind("node_exhausted"), {0}, sample::kSmall}};
+  Snapshot snapshot = sample::machine();
+  History history;
+  for (int i = 0; i < 5; ++i) {
+    history.record(snapshot, raised);
+    history.record(snapshot, {});
+  }
+  snapshot.time += 2 * History::kFlap;
+  history.record(snapshot, raised);
+  const std::vector<FindingSpell> spells = history.report().findings;
+  ASSERT_EQ(spells.size(), 2);
+  EXPECT_EQ(spells[0].count, 5);
+  EXPECT_TRUE(spells[0].cleared);
+  EXPECT_FALSE(spells[1].cleared);
+}
+
+}  // namespace
+}  // namespace hugeward
