@@ -30,7 +30,7 @@ Plan plan_for(const PlanInput& input) {
   check_targets(effective, own);
   check_capacity(effective, machine, own);
   for (Problem& problem : own) {
-    problem.verdict = Verdict::unmet;
+    problem.verdict = PlanVerdict::unmet;
   }
   Problems problems = kubelet ? kubelet_refusals(*kubelet, machine) : Problems{};
   problems.insert(problems.end(), own.begin(), own.end());
@@ -64,7 +64,7 @@ Budget budget_of(const Plan& plan, const Settings& effective) {
     }
   }
   for (const Problem& problem : plan.problems) {
-    if (problem.verdict <= Verdict::unmet) {
+    if (problem.verdict <= PlanVerdict::unmet) {
       budget.problems.push_back({problem.message, problem.advice});
     }
   }

@@ -20,7 +20,7 @@ struct Plan {
   Allocation allocation;
   Problems problems;  // worst first
 
-  bool has(Verdict at_least) const {
+  bool has(PlanVerdict at_least) const {
     return !problems.empty() && problems.front().verdict <= at_least;
   }
   void add(const Problems& more);

@@ -7,7 +7,7 @@
 
 namespace hugeward {
 
-enum class Verdict : std::uint8_t {
+enum class PlanVerdict : std::uint8_t {
   refused,  // the kubelet does not start
   unmet,    // the kubelet starts, but the reservation cannot be met
   trap,     // the reservation is met, but another setting defeats it
@@ -16,7 +16,7 @@ enum class Verdict : std::uint8_t {
 
 // Something that is wrong with the settings. The message and advice are printable.
 struct Problem {
-  Verdict verdict = Verdict::refused;
+  PlanVerdict verdict = PlanVerdict::refused;
   std::string_view name;
   std::string message;
   std::string advice;

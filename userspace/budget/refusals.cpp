@@ -19,7 +19,7 @@ void check_parses(std::string_view field, const std::string& origin, Problems& p
   try {
     parser();
   } catch (const Error& error) {
-    problems.push_back({Verdict::refused, "bad_value",
+    problems.push_back({PlanVerdict::refused, "bad_value",
                         fmt::format("{} ({}): {}", field, origin, error.what()),
                         "correct the entry or remove it"});
   }
@@ -29,7 +29,7 @@ void check_choice(std::string_view field, const Setting& setting, std::string_vi
                   std::string_view other, Problems& problems) {
   if (setting.value != one && setting.value != other) {
     problems.push_back(
-        {Verdict::refused, "bad_value",
+        {PlanVerdict::refused, "bad_value",
          fmt::format("{} ({}) cannot be \"{}\"", field, setting.origin, printable(setting.value)),
          fmt::format("write {} or {}, in just that case", one, other)});
   }
@@ -70,7 +70,7 @@ void check_node_amounts(const Settings& settings, Problems& problems) {
 
 void check_cgroups(const Settings& settings, Problems& problems) {
   const auto conflict = [&](std::string message, std::string advice) {
-    problems.push_back({Verdict::refused, "conflict", std::move(message), std::move(advice)});
+    problems.push_back({PlanVerdict::refused, "conflict", std::move(message), std::move(advice)});
   };
   if (!settings.cgroups_per_qos.value && !settings.targets.value.empty() &&
       !settings.enforces("none")) {
@@ -101,7 +101,7 @@ void check_reserved_cpus(const Settings& settings, const Machine& machine, Probl
   const auto cpus = NodeSet::parse(settings.reserved_cpus.value).value_or(NodeSet{});
   if (!machine.cpus.empty() && !machine.cpus.includes(cpus)) {
     problems.push_back(
-        {Verdict::refused, "bad_value",
+        {PlanVerdict::refused, "bad_value",
          fmt::format("reservedSystemCPUs ({}) is {}, but only {} are online",
                      settings.reserved_cpus.origin, cpus.to_string(), machine.cpus.to_string()),
          "reserve CPUs that are online"});
@@ -115,7 +115,7 @@ void check_targets(const Settings& settings, Problems& problems) {
                [&] { require_valid_targets(settings.targets.value); });
   for (const ReservedKind& kind : {kSystemReserved, kKubeReserved}) {
     if (kind.enforced_in(settings) && kind.of(settings).cgroup.value.empty()) {
-      problems.push_back({Verdict::refused, "conflict",
+      problems.push_back({PlanVerdict::refused, "conflict",
                           fmt::format("{} is enforced ({}), but no cgroup is named for it",
                                       kind.target, settings.targets.origin),
                           fmt::format("set --{}-cgroup ({}Cgroup), or stop enforcing it",
@@ -130,7 +130,7 @@ void check_capacity(const Settings& settings, const Machine& machine, Problems& 
     const Quantity excess = share.reserved + share.eviction - capacity;
     if (resource != kPid && excess > Quantity()) {
       problems.push_back(
-          {Verdict::refused, "exceeds_capacity",
+          {PlanVerdict::refused, "exceeds_capacity",
            fmt::format("the reservation of {} {} exceeds the capacity of {}: {}",
                        (capacity + excess).to_string(), resource, capacity.to_string(),
                        terms_in_words(settings, machine, resource)),
@@ -161,7 +161,7 @@ Problems hugepage_key_refusals(const Settings& settings) {
     for (const auto& [resource, setting] : kind.of(settings).amounts) {
       if (is_hugepages(resource)) {
         problems.push_back(
-            {Verdict::refused, "needs_kep_6252",
+            {PlanVerdict::refused, "needs_kep_6252",
              fmt::format(
                  "{} ({}): a kubelet without KEP-6252 cannot reserve {}, and does not start",
                  kind.field, setting.origin, printable(resource)),

@@ -52,7 +52,7 @@ void check_sums(const Settings& settings, const Machine& machine, Problems& prob
     const Quantity required = required_sum(settings, machine, resource).value_or(sum);
     if (sum != required) {
       problems.push_back(
-          {Verdict::refused, "static_mismatch",
+          {PlanVerdict::refused, "static_mismatch",
            fmt::format("reservedMemory adds up to {} of {}, but the Static policy ({}) needs "
                        "exactly {}: {}",
                        sum.to_string(), printable(resource), settings.memory_manager_policy.origin,
@@ -62,7 +62,7 @@ void check_sums(const Settings& settings, const Machine& machine, Problems& prob
                            : "the machine has no resource of that name"),
            sum_advice(printable(resource), sum, required)});
     } else if (resource == kMemory && sum <= Quantity()) {
-      problems.push_back({Verdict::refused, "static_needs_memory",
+      problems.push_back({PlanVerdict::refused, "static_needs_memory",
                           fmt::format("the Static policy ({}) needs some memory to be reserved",
                                       settings.memory_manager_policy.origin),
                           "reserve memory in system-reserved, and the same in reservedMemory"});
@@ -72,7 +72,7 @@ void check_sums(const Settings& settings, const Machine& machine, Problems& prob
 
 }  // namespace
 
-Problem missing_node(const Sourced<NodeAmount>& entry, const Machine& machine, Verdict verdict) {
+Problem missing_node(const Sourced<NodeAmount>& entry, const Machine& machine, PlanVerdict verdict) {
   return {verdict, "no_such_node",
           fmt::format("reservedMemory ({}) has {} on node {}, but the machine has {}", entry.origin,
                       printable(entry.value.resource), entry.value.node, nodes_in_words(machine)),
@@ -82,14 +82,14 @@ Problem missing_node(const Sourced<NodeAmount>& entry, const Machine& machine, V
 void check_static_policy(const Settings& settings, const Machine& machine, Problems& problems) {
   for (const auto& entry : settings.reserved_memory) {
     if (!machine.nodes.contains(entry.value.node)) {
-      problems.push_back(missing_node(entry, machine, Verdict::refused));
+      problems.push_back(missing_node(entry, machine, PlanVerdict::refused));
     }
   }
   check_sums(settings, machine, problems);
   for (const auto& [entry, origin] : settings.reserved_memory) {
     if (!entry.amount.converts_to_int64()) {
       problems.push_back(
-          {Verdict::refused, "static_spelling",
+          {PlanVerdict::refused, "static_spelling",
            fmt::format("reservedMemory ({}): the Static policy cannot convert node {}'s {} as it "
                        "is spelt; it takes no fraction before a binary unit",
                        origin, entry.node, printable(entry.resource)),

@@ -10,6 +10,6 @@ namespace hugeward {
 void check_static_policy(const Settings& settings, const Machine& machine, Problems& problems);
 
 // The problem to report when reservedMemory names a NUMA node that the machine does not have.
-Problem missing_node(const Sourced<NodeAmount>& entry, const Machine& machine, Verdict verdict);
+Problem missing_node(const Sourced<NodeAmount>& entry, const Machine& machine, PlanVerdict verdict);
 
 }  // namespace hugeward

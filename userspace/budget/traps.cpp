@@ -34,11 +34,11 @@ bool check_name(std::string_view field, const std::string& resource, const std::
   const auto subject =
       fmt::format("{} in {} ({}) reserves nothing", printable(resource), field, origin);
   if (size && machine.capacity.contains(size->resource())) {
-    problems.push_back({Verdict::unmet, "size_alias",
+    problems.push_back({PlanVerdict::unmet, "size_alias",
                         subject + ": names must be spelt as the kubelet spells them",
                         fmt::format("write {}", size->resource())});
   } else {
-    problems.push_back({Verdict::unmet, "no_such_size",
+    problems.push_back({PlanVerdict::unmet, "no_such_size",
                         subject + ": the machine has no such page size", size_advice(machine)});
   }
   return false;
@@ -48,7 +48,7 @@ void check_node_amount(const Sourced<NodeAmount>& sourced, const Machine& machin
                        Problems& problems) {
   const auto& [entry, origin] = sourced;
   if (!machine.nodes.contains(entry.node)) {
-    problems.push_back(missing_node(sourced, machine, Verdict::unmet));
+    problems.push_back(missing_node(sourced, machine, PlanVerdict::unmet));
     return;
   }
   const Resources& node = machine.nodes.at(entry.node);
@@ -59,12 +59,12 @@ void check_node_amount(const Sourced<NodeAmount>& sourced, const Machine& machin
                                    entry.amount.to_string(), entry.resource, origin);
   if (entry.amount > room && (!memory || node.contains(kMemory))) {
     problems.push_back(
-        {Verdict::unmet, "exceeds_node",
+        {PlanVerdict::unmet, "exceeds_node",
          fmt::format("{}, which exceeds its capacity of {}", subject, room.to_string()),
          fmt::format("reserve {} less there, or {} by as much", (entry.amount - room).to_string(),
                      memory ? "shrink its pools" : "grow its pool")});
   } else if (entry.amount < Quantity() || (size && entry.amount.value() % size->bytes != 0)) {
-    problems.push_back({Verdict::unmet, "bad_value", subject + ", which is no number of pages",
+    problems.push_back({PlanVerdict::unmet, "bad_value", subject + ", which is no number of pages",
                         "reserve a positive multiple of the page size"});
   }
 }
@@ -78,7 +78,7 @@ void check_sums_within_totals(const Settings& settings, const Machine& machine,
     const Quantity total = share_of(settings, machine, resource).reserved;
     if (total > Quantity() && sum > total) {
       problems.push_back(
-          {Verdict::unmet, "nodes_exceed_total",
+          {PlanVerdict::unmet, "nodes_exceed_total",
            fmt::format("the nodes reserve {} of {}, more than the total: {}", sum.to_string(),
                        resource, terms_in_words(settings, machine, resource)),
            fmt::format("raise the total to {}, or leave it out: the nodes imply it",
@@ -110,12 +110,12 @@ void check_reservations(const Settings& settings, const Machine& machine, Proble
     check_sums_within_totals(settings, machine, problems);
   }
   for (const auto& [what, origin] : settings.ignored) {
-    problems.push_back({Verdict::warning, "ignored_key",
+    problems.push_back({PlanVerdict::warning, "ignored_key",
                         fmt::format("the kubelet ignores {} ({})", what, origin),
                         "correct it or remove it"});
   }
   if (!settings.is_static() && settings.reserved_on_nodes().contains(kMemory)) {
-    problems.push_back({Verdict::warning, "no_effect",
+    problems.push_back({PlanVerdict::warning, "no_effect",
                         "memory in reservedMemory has no effect under the None policy",
                         "set memoryManagerPolicy to Static, or remove it"});
   }
@@ -136,7 +136,7 @@ void check_zero_limits(const Settings& kubelet, const Settings& effective, const
       const Share& share = allocation.total.at(resource);
       const Quantity the_others = kind.group == kSystemReserved.group ? share.kube : share.system;
       problems.push_back(
-          {share.reserved > the_others ? Verdict::trap : Verdict::warning, "zero_limit",
+          {share.reserved > the_others ? PlanVerdict::trap : PlanVerdict::warning, "zero_limit",
            fmt::format("the kubelet enforces {} ({}), so it gives {} a {} limit of 0: no daemon "
                        "there can have such a page",
                        kubelet.enforces(kind.target) ? std::string(kind.target)

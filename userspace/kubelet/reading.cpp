@@ -133,7 +133,7 @@ Reading read_kubelet(const HostPaths& paths, const ReservationOptions& options,
   } catch (const Unreadable& error) {
     reading.unreadable = error.what();
   } catch (const Error& error) {
-    reading.refusal = {Verdict::refused, "bad_file", error.what(),
+    reading.refusal = {PlanVerdict::refused, "bad_file", error.what(),
                        "correct it: the kubelet does not start with it"};
   }
   return reading;

@@ -59,7 +59,7 @@ std::string left(const Plan& plan, const std::string& resource) {
   return plan.allocation.total.at(resource).allocatable().to_string();
 }
 
-std::vector<std::string> named(const Plan& plan, Verdict verdict = Verdict::refused) {
+std::vector<std::string> named(const Plan& plan, PlanVerdict verdict = PlanVerdict::refused) {
   std::vector<std::string> names;
   for (const Problem& problem : plan.problems) {
     if (problem.verdict == verdict) {
@@ -136,7 +136,7 @@ TEST(Plan, RefusesPartsOfAPage) {
 TEST(Plan, ExposesNamesThatReserveNothing) {
   const Plan plan = Case{.system = "hugepages-32Mi=64Mi,hugepages-2048Ki=512Mi"}.plan();
   EXPECT_THAT(named(plan), IsEmpty());
-  EXPECT_THAT(named(plan, Verdict::unmet), ElementsAre("size_alias", "no_such_size"));
+  EXPECT_THAT(named(plan, PlanVerdict::unmet), ElementsAre("size_alias", "no_such_size"));
   EXPECT_EQ(plan.problems[0].advice, "write hugepages-2Mi");
   EXPECT_EQ(left(plan, "hugepages-2Mi"), "4Gi");
 }
@@ -165,7 +165,7 @@ TEST(StaticPolicy, SaysByHowMuchASumIsOff) {
 
 TEST(StaticPolicy, AloneStopsNodesFromImplyingTheTotal) {
   Case one{.nodes = "0:memory=100Mi,hugepages-2Mi=512Mi"};
-  EXPECT_FALSE(one.plan().has(Verdict::trap));
+  EXPECT_FALSE(one.plan().has(PlanVerdict::trap));
   EXPECT_EQ(left(one.plan(), "hugepages-2Mi"), "3584Mi");
   one.policy = "Static";
   EXPECT_EQ(left(one.plan(), "hugepages-2Mi"), "4Gi");
@@ -185,14 +185,14 @@ TEST(StaticPolicy, AcceptsANodeReservedPastItsPool) {
                          .policy = "Static"}
                         .plan();
   EXPECT_THAT(named(plan), IsEmpty());
-  EXPECT_THAT(named(plan, Verdict::unmet), ElementsAre("exceeds_node"));
+  EXPECT_THAT(named(plan, PlanVerdict::unmet), ElementsAre("exceeds_node"));
 }
 
 TEST(StaticPolicy, NeedsNodesThatExistAndSomeMemory) {
   const Plan absent = Case{.nodes = "2:memory=100Mi", .policy = "Static"}.plan();
   EXPECT_THAT(named(absent), ElementsAre("no_such_node"));
   EXPECT_EQ(absent.problems.size(), 1);
-  EXPECT_FALSE(Case{.nodes = "2:memory=100Mi"}.plan().has(Verdict::trap));
+  EXPECT_FALSE(Case{.nodes = "2:memory=100Mi"}.plan().has(PlanVerdict::trap));
   EXPECT_THAT(named(Case{.policy = "Static", .eviction = ""}.plan()),
               ElementsAre("static_needs_memory"));
 }
@@ -210,7 +210,7 @@ TEST(Plan, RefusesBadTargetsAndEntries) {
        {Targets{"pod"}, Targets{"pods", "pods"}, Targets{"none", "pods"}, Targets{"kube-reserved"},
         Targets{"system-reserved", "system-reserved-compressible"}}) {
     EXPECT_TRUE((
-        Case{.system = "cpu=1", .kube = "cpu=1", .targets = targets}.plan().has(Verdict::refused)));
+        Case{.system = "cpu=1", .kube = "cpu=1", .targets = targets}.plan().has(PlanVerdict::refused)));
   }
   EXPECT_THAT(named(Case{.targets = {"system-reserved"}}.plan()), ElementsAre("conflict"));
   EXPECT_THAT(named(Case{.nodes = "0:memory=0"}.plan()), ElementsAre("bad_value"));
@@ -230,11 +230,11 @@ TEST(Plan, AnEnforcedCgroupGetsZeroOfEachSizeNotNamed) {
             (Resources{{"hugepages-1Gi", Quantity()},
                        {"hugepages-2Mi", Quantity::parse("512Mi")},
                        {"memory", Quantity::parse("1Gi")}}));
-  EXPECT_THAT(named(named_one, Verdict::warning), ElementsAre("zero_limit"));
-  EXPECT_FALSE(named_one.has(Verdict::trap));
+  EXPECT_THAT(named(named_one, PlanVerdict::warning), ElementsAre("zero_limit"));
+  EXPECT_FALSE(named_one.has(PlanVerdict::trap));
   const Plan compressible =
       Case{.system = kSwitch, .targets = {"system-reserved-compressible"}}.plan();
-  EXPECT_THAT(named(compressible, Verdict::trap), ElementsAre("zero_limit"));
+  EXPECT_THAT(named(compressible, PlanVerdict::trap), ElementsAre("zero_limit"));
 }
 
 TEST(Budget, OwnReservationsAreNotHeldToTheStaticPolicy) {
@@ -257,7 +257,7 @@ TEST(Budget, KeepsAReservationThatThePoolCannotMeetYet) {
 
 TEST(Budget, NodesCannotReserveMoreThanTheTotal) {
   const Plan plan = Case{.system = "hugepages-2Mi=2Mi", .nodes = "0:hugepages-2Mi=4Mi"}.plan();
-  EXPECT_THAT(named(plan, Verdict::unmet), ElementsAre("nodes_exceed_total"));
+  EXPECT_THAT(named(plan, PlanVerdict::unmet), ElementsAre("nodes_exceed_total"));
 }
 
 TEST(Plan, AgreesWithPlainArithmeticOnRandomMachines) {
@@ -289,7 +289,7 @@ TEST(Plan, AgreesWithPlainArithmeticOnRandomMachines) {
     const Quantity total = plan.allocation.total.at("hugepages-2Mi").allocatable();
     ASSERT_EQ(total.value(), k2Mi.bytes_of(allocatable(capacity, reserved)));
     ASSERT_EQ(plan.allocation.limits.at("pods").at("hugepages-2Mi"), total);
-    ASSERT_EQ(plan.has(Verdict::refused), reserved > capacity);
+    ASSERT_EQ(plan.has(PlanVerdict::refused), reserved > capacity);
     ASSERT_EQ(plan.problems.empty(), fits_nodes);
     Quantity sum;
     for (const auto& [node, shares] : plan.allocation.nodes) {

@@ -42,7 +42,7 @@ class PlanCommand : public Command {
     PlanReport report = make_report();
     report.plan.add(settings_file_problems());
     print_result(json_ ? plan_json(report) : plan_text(report, Style::of_stdout()));
-    return report.plan.has(Verdict::trap) ? Exit::problem : Exit::fine;
+    return report.plan.has(PlanVerdict::trap) ? Exit::problem : Exit::fine;
   }
 
  private:
@@ -68,7 +68,7 @@ class PlanCommand : public Command {
         for_this_machine() ? SettingsFor::this_machine : SettingsFor::another_machine;
     Problems problems;
     for (const auto& [message, advice] : agent_start_problems(settings_file, machine)) {
-      problems.push_back({Verdict::trap, "bad_settings_file", message, advice});
+      problems.push_back({PlanVerdict::trap, "bad_settings_file", message, advice});
     }
     return problems;
   }
@@ -141,7 +141,7 @@ class PlanCommand : public Command {
     } else if (reading.settings) {
       Problems warnings = hugepage_key_refusals(*reading.settings);
       for (Problem& warning : warnings) {
-        warning.verdict = Verdict::warning;
+        warning.verdict = PlanVerdict::warning;
       }
       report.plan.add(warnings);
     }

@@ -32,7 +32,7 @@ Json problems_json(const Problems& problems) {
   Json json = Json::array();
   for (const Problem& problem : problems) {
     json.push_back({{"name", problem.name},
-                    {"severity", problem.verdict == Verdict::warning ? "warning" : "error"},
+                    {"severity", problem.verdict == PlanVerdict::warning ? "warning" : "error"},
                     {"message", printable_line(problem.message)},
                     {"advice", printable_line(problem.advice)}});
   }
@@ -43,8 +43,8 @@ Json problems_json(const Problems& problems) {
 
 std::string plan_json(const PlanReport& report) {
   const Allocation& allocation = report.plan.allocation;
-  Json json{{"valid", !report.plan.has(Verdict::trap)},
-            {"kubelet_accepts", !report.plan.has(Verdict::refused)},
+  Json json{{"valid", !report.plan.has(PlanVerdict::trap)},
+            {"kubelet_accepts", !report.plan.has(PlanVerdict::refused)},
             {"problems", problems_json(report.plan.problems)}};
   json.update(shares_json(allocation.total));
   json["system_reserved"] = part_json(allocation.total, &Share::system);

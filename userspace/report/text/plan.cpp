@@ -143,17 +143,17 @@ std::string settings_table(const Settings& settings, const Style& style) {
 std::string verdict_text(const Plan& plan, const Style& style) {
   std::string text;
   for (const Problem& problem : plan.problems) {
-    const bool warning = problem.verdict == Verdict::warning;
+    const bool warning = problem.verdict == PlanVerdict::warning;
     text += fmt::format(
         "{} {}\n{}{}\n",
         style.paint(warning ? Tone::yellow : Tone::red, warning ? "warning" : "error"),
         style.paint(Tone::bold, problem.name), style.paragraph(printable_line(problem.message), 2),
         style.paragraph("fix: " + printable_line(problem.advice), 2));
   }
-  if (plan.has(Verdict::refused)) {
+  if (plan.has(PlanVerdict::refused)) {
     return text + style.paint(Tone::red, "A kubelet would not start with these settings.") + "\n";
   }
-  if (plan.has(Verdict::trap)) {
+  if (plan.has(PlanVerdict::trap)) {
     return text + style.paint(Tone::red, "These settings do not do what they say.") + "\n";
   }
   if (std::ranges::count(plan.problems, "needs_kep_6252", &Problem::name) > 0) {
