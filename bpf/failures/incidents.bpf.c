@@ -58,8 +58,7 @@ __noinline int report_failure(const struct hw_refusal* refusal) {
     return 0;
   }
   struct hw_incident incident = {.kind = HW_EVENT_FAILURE,
-                                 .key = {.asked = refusal->asked,
-                                         .pid = current_pid(),
+                                 .key = {.pid = current_pid(),
                                          .cgroup = name_cgroup((__u64)current_cgroup()),
                                          .size = refusal->size,
                                          .what = refusal->cause,

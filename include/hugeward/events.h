@@ -45,7 +45,6 @@ struct hw_placement {
 #define HW_FOLD_NS 10000000000ULL
 
 struct hw_fold_key {
-  __u64 asked;  // requests of different sizes are different failures
   __u32 pid;
   __u32 cgroup;
   __u32 size;

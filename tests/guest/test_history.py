@@ -16,7 +16,9 @@ def test_a_death_outlives_the_agent_and_is_found_by_its_names(machine, load, age
     machine.set_pool({1: 8})
     first = agent()
     load(cgroup=machine.pod("cache", "batch"), bind=1).take(4)
-    load(cgroup=machine.pod("upf", "telco"), bind=1).map(16).crash()
+    mapping = load(cgroup=machine.pod("upf", "telco")).map(16)
+    mapping.mbind("bind", 1)
+    mapping.crash()
     wait_until(lambda: failures(verdict="fatal"), "the death")
     wait_until(lambda: '"fatal"' in (STATE_DIR / "history").read_text(), "it was stored")
     first.kill()
@@ -37,7 +39,8 @@ def test_a_death_outlives_the_agent_and_is_found_by_its_names(machine, load, age
     load(cgroup=machine.pod("other", "batch"), bind=0).take(1)
     keepers = hugeward("who", "--json", "--workload=batch/cache/main").json["keepers"]
     assert [keeper["pod"] for keeper in keepers] == ["cache"]
-    assert "the nearest is batch/cache" in hugeward("who", "--workload=batch/cahce", status=2).stderr
+    refusal = hugeward("who", "--workload=batch/cahce", status=2).stderr
+    assert "the nearest is batch/cache" in refusal
 
 
 def test_requests_of_different_sizes_are_different_failures(machine, load, agent):

@@ -72,7 +72,8 @@ void check_sums(const Settings& settings, const Machine& machine, Problems& prob
 
 }  // namespace
 
-Problem missing_node(const Sourced<NodeAmount>& entry, const Machine& machine, PlanVerdict verdict) {
+Problem missing_node(const Sourced<NodeAmount>& entry, const Machine& machine,
+                     PlanVerdict verdict) {
   return {verdict, "no_such_node",
           fmt::format("reservedMemory ({}) has {} on node {}, but the machine has {}", entry.origin,
                       printable(entry.value.resource), entry.value.node, nodes_in_words(machine)),

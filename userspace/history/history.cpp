@@ -11,16 +11,6 @@
 namespace hugeward {
 namespace {
 
-IncidentReport first_report(const Failure& failure, const Snapshot& snapshot) {
-  IncidentReport report = report_of(failure, explain(failure, snapshot));
-  update_verdict(report, failure, snapshot.time);
-  return report;
-}
-
-IncidentReport first_report(const Spill& spill, const Snapshot& snapshot) {
-  return report_of(spill, explain(spill, snapshot));
-}
-
 // These functions return whether the report has changed.
 bool update_count(IncidentReport& report, const Incident& incident) {
   report.last = report.first + (incident.last - incident.first);
@@ -40,6 +30,16 @@ bool update_report(IncidentReport& report, const Spill& spill, const Snapshot& s
     report.message = explain(spill, snapshot);
   }
   return counted;
+}
+
+// All of a snapshot's times are counted back from one reading of the wall clock, to keep their
+// order.
+template <typename Kind>
+IncidentReport first_report(const Kind& incident, const Snapshot& snapshot, WallTime now) {
+  IncidentReport report = report_of(incident, explain(incident, snapshot));
+  report.first = now - (snapshot.time - incident.first);
+  update_report(report, incident, snapshot);
+  return report;
 }
 
 bool reads_the_same(const FindingReport& a, const FindingReport& b) {
@@ -71,8 +71,8 @@ void History::restore(StoredHistory stored) {
 NewFailures History::record(const Snapshot& snapshot, const std::vector<Finding>& findings) {
   const WallTime now = wall_time(snapshot.time);
   record_findings(findings, now);
-  record_incidents(snapshot.spills, snapshot, spills_);
-  NewFailures news = record_incidents(snapshot.failures, snapshot, failures_);
+  record_incidents(snapshot.spills, snapshot, now, spills_);
+  NewFailures news = record_incidents(snapshot.failures, snapshot, now, failures_);
   if (std::exchange(has_grown_, false)) {
     make_room(now);
   }
@@ -82,13 +82,13 @@ NewFailures History::record(const Snapshot& snapshot, const std::vector<Finding>
 
 template <typename Kind>
 NewFailures History::record_incidents(const std::vector<Kind>& incidents, const Snapshot& snapshot,
-                                      FollowedById& followed) {
+                                      WallTime now, FollowedById& followed) {
   NewFailures news;
   FollowedById still;
   for (const Kind& incident : incidents) {
     auto known = followed.extract(incident.id);
     if (known.empty()) {
-      news.first_seen.push_back(first_report(incident, snapshot));
+      news.first_seen.push_back(first_report(incident, snapshot, now));
       still[incident.id] = {add({.incident = news.first_seen.back()}), incident.count};
       continue;
     }
@@ -190,7 +190,7 @@ void History::make_room(WallTime now) {
           {key, incident->tenant(), incident->workload.full_name(), kept.bytes, incident->last});
     } else if (const auto& spell = kept.entry.finding; spell && spell->cleared) {
       spells.push_back(
-          {key, spell->finding.name, spell->finding.subject, kept.bytes, *spell->cleared});
+          {key, spell->finding.tenant(), spell->finding.subject, kept.bytes, *spell->cleared});
     } else if (kept.entry.run && key != run_) {
       earlier_runs.push_back(key);
     }
@@ -234,9 +234,6 @@ HistoryReport History::report() const {
   if (!damage_.empty()) {
     report.damage = damage_;
   }
-  std::ranges::stable_sort(report.failures, {}, &IncidentReport::first);
-  std::ranges::stable_sort(report.spills, {}, &IncidentReport::first);
-  std::ranges::stable_sort(report.findings, {}, &FindingSpell::raised);
   return report;
 }
 

@@ -47,7 +47,7 @@ class History {
 
   template <typename Kind>
   NewFailures record_incidents(const std::vector<Kind>& incidents, const Snapshot& snapshot,
-                               FollowedById& followed);
+                               WallTime now, FollowedById& followed);
   void record_findings(const std::vector<Finding>& findings, WallTime now);
   EntryKey raise_spell(const FindingReport& finding, WallTime now);
   void record_run(const Snapshot& snapshot, WallTime now);

@@ -31,6 +31,22 @@ IncidentReport incident_report(const char* event, const Incident& incident, std:
           .message = std::move(message)};
 }
 
+std::string tenant_of_cgroup(std::string_view cgroup) {
+  std::string path;
+  for (const std::string_view name : split(cgroup, '/')) {
+    if (name.empty()) {
+      continue;
+    }
+    const bool is_user = path == "/user.slice";
+    // All instances of a template, such as one for each connection, count as one.
+    path += fmt::format("/{}", name.substr(0, name.find('@')));
+    if (is_user || !name.ends_with(".slice")) {
+      break;
+    }
+  }
+  return path;
+}
+
 Amounts amounts_of(const NodePool& pages, PageSize size, std::optional<Pages> reserved) {
   Amounts amounts{.capacity = size.bytes_of(pages.capacity),
                   .surplus = size.bytes_of(pages.surplus),
@@ -73,19 +89,15 @@ std::string IncidentReport::tenant() const {
   if (!workload.pod.empty()) {
     return workload.pod_namespace;
   }
-  std::string path;
-  for (const std::string_view name : split(cgroup, '/')) {
-    if (name.empty()) {
-      continue;
-    }
-    const bool is_user = path == "/user.slice";
-    // All instances of a template, such as one for each connection, count as one.
-    path += fmt::format("/{}", name.substr(0, name.find('@')));
-    if (is_user || !name.ends_with(".slice")) {
-      break;
-    }
-  }
-  return path;
+  return tenant_of_cgroup(cgroup);
+}
+
+std::string FindingReport::tenant() const {
+  // A subject that names a workload is a cgroup or NAMESPACE/POD/CONTAINER.
+  const std::size_t slash = subject.find('/');
+  const std::string owner = slash == 0 ? tenant_of_cgroup(subject)
+                                       : subject.substr(0, slash == std::string::npos ? 0 : slash);
+  return fmt::format("{} {} {}", name, name_of(severity), owner);
 }
 
 std::string FindingReport::title() const {

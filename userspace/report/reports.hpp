@@ -71,6 +71,8 @@ struct FindingReport {
 
   // "reservation_shortfall (node 0, 2Mi)"
   std::string title() const;
+  // Its name and severity, and the tenant of the workload that it is about, if there is one.
+  std::string tenant() const;
 };
 
 // A period during which a finding stood. It has the message with which it was raised.

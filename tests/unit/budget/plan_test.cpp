@@ -209,8 +209,8 @@ TEST(Plan, RefusesBadTargetsAndEntries) {
   for (const Targets& targets :
        {Targets{"pod"}, Targets{"pods", "pods"}, Targets{"none", "pods"}, Targets{"kube-reserved"},
         Targets{"system-reserved", "system-reserved-compressible"}}) {
-    EXPECT_TRUE((
-        Case{.system = "cpu=1", .kube = "cpu=1", .targets = targets}.plan().has(PlanVerdict::refused)));
+    EXPECT_TRUE((Case{.system = "cpu=1", .kube = "cpu=1", .targets = targets}.plan().has(
+        PlanVerdict::refused)));
   }
   EXPECT_THAT(named(Case{.targets = {"system-reserved"}}.plan()), ElementsAre("conflict"));
   EXPECT_THAT(named(Case{.nodes = "0:memory=0"}.plan()), ElementsAre("bad_value"));

@@ -117,14 +117,19 @@ TEST(Shares, StaleEntriesMakeWayOnlyWhenTheListIsFull) {
   EXPECT_EQ(over_their_share(occupants, now), (std::vector<EntryKey>{0, 1, 2}));
 }
 
-TEST(History, OneKindOfFindingLeavesTheOthers) {
+TEST(History, OneUsersFindingsLeaveThoseOfOthers) {
   const Snapshot snapshot = sample::machine();
   History history;
-  history.record(snapshot, {{finding_kind("reservation_shortfall")}});
+  const auto raise = [&](const std::string& subject) {
+    history.record(snapshot, {{finding_kind("workload_fell_back"), {}, {}, subject}});
+  };
+  raise("telco/upf/main");
   for (int index = 0; index < 150; ++index) {
-    history.record(snapshot, {{finding_kind("mapping_over_limit"), {}, {}, std::to_string(index)}});
+    raise("/user.slice/user-1000.slice/" + std::to_string(index));
   }
-  EXPECT_EQ(history.report().findings.size(), 1 + kSlotsOfOneTenant + 1);
+  const std::vector<FindingSpell> spells = history.report().findings;
+  EXPECT_EQ(spells.size(), 1 + kSlotsOfOneTenant + 1);
+  EXPECT_EQ(spells.front().finding.subject, "telco/upf/main");
 }
 
 TEST(History, TwoWorkloadsThatRaiseOneFindingAreTwoSpells) {

@@ -82,7 +82,8 @@ TEST(StatusText, FitsEveryTerminal) {
     const std::string text = status_text(status, {true, true, width});
     for (const std::string_view line :
          split(std::string_view(text).substr(text.find('\n')), '\n')) {
-      EXPECT_LE(display_width(line), width) << line;
+      // A link stays whole, to be followed.
+      EXPECT_TRUE(display_width(line) <= width || line.find("file://") != line.npos) << line;
     }
   }
   EXPECT_EQ(std::ranges::count(status_frame(status, {.width = 80, .height = 10}), '\n'), 9);
