@@ -68,7 +68,7 @@ def test_a_trap_fails_though_the_kubelet_accepts(host):
 
 
 def test_a_refused_file_gives_no_figures_and_an_unreadable_one_no_verdict(host):
-    path = host.write("bad.yaml", "a: [")
+    path = host.write("bad.yaml", "kind: KubeletConfiguration\na: [")
     result = plan(host, "--kubelet-config", path, status=1)
     assert (problems(result), result["allocatable"]) == ([("bad_file", "error")], {})
     assert "/gone.yaml" in host.hugeward("plan", "--kubelet-config=/gone.yaml", status=2).stderr

@@ -18,10 +18,7 @@ void add_amount(Machine& machine, NodeId node, std::string resource, std::string
   if (is_hugepages(resource)) {
     require_whole_pages(resource, amount);
   }
-  if (is_per_node(resource) && !machine.nodes[node].emplace(resource, amount).second) {
-    throw Error("{} is given twice for node {}", resource, node);
-  }
-  machine.capacity[resource] = machine.capacity[resource] + amount;
+  add_node_capacity(machine, node, resource, amount);
 }
 
 }  // namespace
@@ -32,6 +29,14 @@ Quantity pools_in(const Resources& resources) {
     sum = sum + (is_hugepages(resource) ? amount : Quantity());
   }
   return sum;
+}
+
+void add_node_capacity(Machine& machine, NodeId node, const std::string& resource,
+                       const Quantity& amount) {
+  if (is_per_node(resource) && !machine.nodes[node].emplace(resource, amount).second) {
+    throw Error("{} is given twice for node {}", resource, node);
+  }
+  machine.capacity[resource] = machine.capacity[resource] + amount;
 }
 
 void add_capacity(Machine& machine, std::string_view text) {
@@ -46,6 +51,10 @@ void add_capacity(Machine& machine, std::string_view text) {
       add_amount(machine, node, resource, amount);
     }
   }
+  require_pools_within_memory(machine);
+}
+
+void require_pools_within_memory(const Machine& machine) {
   for (const auto& [node, resources] : machine.nodes) {
     if (resources.contains(kMemory) && pools_in(resources) > amount_of(resources, kMemory)) {
       throw Error("node {} has more hugepages than memory, which includes them", node);

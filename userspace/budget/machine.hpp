@@ -24,4 +24,9 @@ Quantity pools_in(const Resources& resources);
 // "cpu=64,pid=4194304". Memory and hugepages without a node are node 0's. Throws Error.
 void add_capacity(Machine& machine, std::string_view text);
 
+// The steps of add_capacity. Both throw Error.
+void add_node_capacity(Machine& machine, NodeId node, const std::string& resource,
+                       const Quantity& amount);
+void require_pools_within_memory(const Machine& machine);
+
 }  // namespace hugeward

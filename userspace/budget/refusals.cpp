@@ -97,6 +97,15 @@ void check_cgroups(const Settings& settings, Problems& problems) {
   }
 }
 
+void check_gate(const Settings& settings, Problems& problems) {
+  if (settings.hugepages_gate && !settings.hugepages_gate->value && settings.reserves_hugepages()) {
+    problems.push_back({Verdict::refused, "conflict",
+                        fmt::format("hugepages are reserved, but the feature gate {} is off ({})",
+                                    kHugepagesGate, settings.hugepages_gate->origin),
+                        "turn the gate on, or move the hugepages to hugeward's settings"});
+  }
+}
+
 void check_reserved_cpus(const Settings& settings, const Machine& machine, Problems& problems) {
   const auto cpus = NodeSet::parse(settings.reserved_cpus.value).value_or(NodeSet{});
   if (!machine.cpus.empty() && !machine.cpus.includes(cpus)) {
@@ -146,6 +155,7 @@ Problems kubelet_refusals(const Settings& settings, const Machine& machine) {
   check_cgroups(settings, problems);
   check_node_amounts(settings, problems);
   check_values(settings, problems);
+  check_gate(settings, problems);
   check_reserved_cpus(settings, machine, problems);
   // Check the sums only if every amount in them is valid.
   if (problems.empty() && settings.is_static()) {
@@ -156,6 +166,10 @@ Problems kubelet_refusals(const Settings& settings, const Machine& machine) {
 }
 
 Problems hugepage_key_refusals(const Settings& settings) {
+  const std::string gate_advice =
+      settings.hugepages_gate
+          ? fmt::format(", and remove the feature gate {}", kHugepagesGate)
+          : fmt::format(" (a kubelet that has the KEP needs the feature gate {})", kHugepagesGate);
   Problems problems;
   for (const ReservedKind& kind : {kSystemReserved, kKubeReserved}) {
     for (const auto& [resource, setting] : kind.of(settings).amounts) {
@@ -165,10 +179,17 @@ Problems hugepage_key_refusals(const Settings& settings) {
              fmt::format(
                  "{} ({}): a kubelet without KEP-6252 cannot reserve {}, and does not start",
                  kind.field, setting.origin, printable(resource)),
-             fmt::format("move it to hugeward's settings: {} = {}={}", kind.target,
-                         printable(resource), printable(setting.value))});
+             fmt::format("move it to hugeward's settings: {} = {}={}{}", kind.target,
+                         printable(resource), printable(setting.value), gate_advice)});
       }
     }
+  }
+  if (problems.empty() && settings.hugepages_gate) {
+    problems.push_back({Verdict::refused, "needs_kep_6252",
+                        fmt::format("featureGates ({}): a kubelet without KEP-6252 does not know "
+                                    "{}, and does not start",
+                                    settings.hugepages_gate->origin, kHugepagesGate),
+                        "remove the gate"});
   }
   return problems;
 }

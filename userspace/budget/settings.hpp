@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,8 @@
 namespace hugeward {
 
 inline constexpr std::string_view kDefaultOrigin = "default";
+// The feature gate of KEP-6252.
+inline constexpr std::string_view kHugepagesGate = "SystemReservedHugepages";
 
 // A value, and the file or command line that it came from, as printable text.
 template <typename T>
@@ -48,7 +51,7 @@ struct Settings {
   Sourced<bool> cgroups_per_qos{true};
   Sourced<bool> storage_isolation{true};
   Sourced<bool> ignore_eviction{false};
-  bool sized_on_node = false;    // OpenShift computes systemReserved on the machine
+  std::optional<Sourced<bool>> hugepages_gate;
   std::vector<Setting> ignored;  // describes each key that the kubelet silently ignores
 
   bool is_static() const { return memory_manager_policy.value == "Static"; }

@@ -18,13 +18,15 @@ bool names_flag(std::string_view argument, std::string_view name) {
          std::ranges::equal(argument.substr(2, argument.find('=') - 2), name, alike);
 }
 
+bool is_true(std::string_view text) { return text.find_first_of("1tT") == 0; }
+
 // A boolean flag takes a value only in the form --flag=value.
 std::optional<bool> switch_in(const Arguments& arguments, std::string_view name) {
   std::optional<bool> on;
   for (const std::string& argument : arguments) {
     if (names_flag(argument, name)) {
       const auto at = argument.find('=');
-      on = at == std::string::npos || argument.find_first_of("1tT", at) == at + 1;
+      on = at == std::string::npos || is_true(argument.substr(at + 1));
     }
   }
   return on;
@@ -42,6 +44,17 @@ void replace(T& field, const Arguments& arguments, std::string_view flag, const 
     std::ranges::for_each(values, add);
   } catch (const Error& error) {
     throw Error("--{} ({}): {}", flag, origin, error.what());
+  }
+}
+
+// Unlike the other flags, --feature-gates leaves alone the keys that it does not name.
+void apply_gate_flags(Settings& settings, const Arguments& arguments, const std::string& origin) {
+  for (const std::string& list : values_of(arguments, "feature-gates")) {
+    for (const std::string_view gate : split(list, ',')) {
+      if (const auto sides = split(gate, '='); trim(sides.front()) == kHugepagesGate) {
+        settings.hugepages_gate = {is_true(trim(sides.back())), origin};
+      }
+    }
   }
 }
 
@@ -86,6 +99,7 @@ void apply_arguments(Settings& settings, const Arguments& arguments, const std::
       field.of(settings) = {*on, origin};
     }
   }
+  apply_gate_flags(settings, arguments, origin);
   replace(settings.reserved_memory, arguments, "reserved-memory", origin, [&](const auto& text) {
     for (NodeAmount& entry : parse_node_amounts(text)) {
       settings.reserved_memory.push_back({std::move(entry), origin});

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "kubelet/document.hpp"
 #include "kubelet/fields.hpp"
 #include "kubelet/files.hpp"
 #include "model/text.hpp"
@@ -127,6 +126,16 @@ void apply_collections(Settings& settings, const Tree& config, ConfigRole role,
   }
 }
 
+void apply_feature_gates(Settings& settings, const Tree& config, const std::string& origin) {
+  const auto gates = config.find("featureGates");
+  if (gates == config.end() || !(gates->is_null() || gates->contains(kHugepagesGate))) {
+    return;
+  }
+  const Tree& gate = typed(member(*gates, kHugepagesGate), Tree::value_t::boolean, kHugepagesGate);
+  settings.hugepages_gate =
+      gate.is_null() ? std::nullopt : std::optional(Sourced<bool>{gate.get<bool>(), origin});
+}
+
 // The kubelet applies its default eviction thresholds only when it loads a --config file.
 void add_default_thresholds(Settings& settings, const Tree& config) {
   if (member(config, "evictionHard").is_null() ||
@@ -138,7 +147,7 @@ void add_default_thresholds(Settings& settings, const Tree& config) {
 
 // Returns the known field that matches the key apart from case, or else the key itself.
 std::string proper_case_of(const std::string& key) {
-  std::vector<std::string_view> fields{"reservedMemory", "enforceNodeAllocatable"};
+  std::vector<std::string_view> fields{"reservedMemory", "enforceNodeAllocatable", "featureGates"};
   const auto add_keys = [&](const auto& table) {
     for (const auto& field : table) {
       fields.push_back(field.key);
@@ -151,15 +160,6 @@ std::string proper_case_of(const std::string& key) {
     return ::strcasecmp(std::string(name).c_str(), key.c_str()) == 0;
   });
   return field == fields.end() ? key : std::string(*field);
-}
-
-// After merging drop-ins, the kubelet decodes the result without regard to the case of fields.
-Tree with_proper_case(const Tree& drop_in) {
-  Tree proper = Tree::object();
-  for (const auto& entry : drop_in.items()) {
-    proper[proper_case_of(entry.key())] = entry.value();
-  }
-  return proper;
 }
 
 void note_ignored_keys(Settings& settings, const Tree& config, const std::string& origin) {
@@ -181,26 +181,55 @@ void note_ignored_keys(Settings& settings, const Tree& config, const std::string
   require_few(settings.ignored.size(), "the list of unknown keys");
 }
 
-// OpenShift's machine config operator reserves these amounts unless the resource sets its own.
-void add_openshift_defaults(Settings& settings, const Tree& resource) {
-  settings.sized_on_node = member(member(resource, "spec"), "autoSizingReserved") == true;
-  for (const auto& [name, amount] :
-       {std::pair{"memory", "1Gi"}, {"cpu", "500m"}, {"ephemeral-storage", "1Gi"}}) {
-    if (!settings.sized_on_node) {
-      settings.system.amounts.try_emplace(name, Setting{amount, "OpenShift's default"});
+void apply_drop_in(Settings& settings, const Tree& written, const std::string& text,
+                   const std::string& origin) {
+  if (const auto key = repeated_key(text)) {
+    throw Error("\"{}\" stands twice in one map", printable(*key));
+  }
+  const Tree config = with_proper_case(written);
+  apply_scalars(settings, config, origin);
+  apply_collections(settings, config, ConfigRole::drop_in, origin);
+  apply_feature_gates(settings, config, origin);
+}
+
+}  // namespace
+
+void apply_config(Settings& settings, const std::string& text, ConfigRole role,
+                  const std::string& origin) {
+  about_file(origin, [&] {
+    const Tree document = parse_document(text);
+    require_configuration(document);
+    if (role == ConfigRole::drop_in) {
+      apply_drop_in(settings, document, text, origin);
+    } else {
+      note_repeated_key(settings, text, origin);
+      apply_main_fields(settings, document, origin);
     }
+  });
+}
+
+void about_file(const std::string& origin, const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const Unreadable& error) {
+    throw Unreadable("cannot read {}: {}", origin, error.what());
+  } catch (const Error& error) {
+    throw Error("{}: {}", origin, error.what());
   }
 }
 
-const Tree& configuration_in(const Tree& document, ConfigRole role) {
+bool is_meant_for_kubelet(const Tree& document) {
+  if (document.contains("kind")) {
+    return member(document, "kind") == "KubeletConfiguration";
+  }
+  return text_of(member(document, "apiVersion")) == kApiVersion ||
+         document.contains("reservedMemory") ||
+         std::ranges::any_of(kMapFields,
+                             [&](const auto& field) { return document.contains(field.key); });
+}
+
+const Tree& require_configuration(const Tree& document) {
   const std::string kind = text_of(member(document, "kind"));
-  if (role == ConfigRole::given && member(document, "kubeletconfig").is_object()) {
-    return member(document, "kubeletconfig");
-  }
-  if (role == ConfigRole::given && kind == "KubeletConfig") {
-    return typed(member(member(document, "spec"), "kubeletConfig"), Tree::value_t::object,
-                 "spec.kubeletConfig");
-  }
   if (document.is_null()) {
     throw Error("it is empty");
   }
@@ -208,44 +237,35 @@ const Tree& configuration_in(const Tree& document, ConfigRole role) {
     throw Error("it is a kubeconfig, not the file that the kubelet's --config names");
   }
   if (kind != "KubeletConfiguration" || text_of(member(document, "apiVersion")) != kApiVersion) {
-    throw Error(
-        "it needs \"apiVersion: {}\" and \"kind: KubeletConfiguration\" in its first document",
-        kApiVersion);
+    throw Error("it needs \"apiVersion: {}\" and \"kind: KubeletConfiguration\"{}", kApiVersion,
+                kind == "KubeletConfiguration" ? "" : " in its first document");
   }
   return document;
 }
 
-}  // namespace
+Tree with_proper_case(const Tree& config) {
+  Tree proper = Tree::object();
+  for (const auto& entry : config.items()) {
+    proper[proper_case_of(entry.key())] = entry.value();
+  }
+  return proper;
+}
 
-void apply_config(Settings& settings, const std::string& text, ConfigRole role,
-                  const std::string& origin) {
-  try {
-    const Tree document = parse_document(text);
-    const bool drop_in = role == ConfigRole::drop_in;
-    const Tree& written = configuration_in(document, role);
-    const Tree config = drop_in ? with_proper_case(written) : written;
-    if (const auto key = repeated_key(text)) {
-      if (drop_in) {
-        throw Error("\"{}\" stands twice in one map", printable(*key));
-      }
-      settings.ignored.push_back({fmt::format("the first of two {}", printable(*key)), origin});
-    }
-    apply_scalars(settings, config, origin);
-    apply_collections(settings, config, role, origin);
-    if (!drop_in) {
-      note_ignored_keys(settings, config, origin);
-    }
-    // The output of configz already includes the defaults.
-    if (!drop_in && !document.contains("kubeletconfig")) {
-      add_default_thresholds(settings, config);
-    }
-    if (member(document, "kind") == "KubeletConfig") {
-      add_openshift_defaults(settings, document);
-    }
-  } catch (const Unreadable& error) {
-    throw Unreadable("cannot read {}: {}", origin, error.what());
-  } catch (const Error& error) {
-    throw Error("{}: {}", origin, error.what());
+void apply_fields(Settings& settings, const Tree& config, const std::string& origin) {
+  apply_scalars(settings, config, origin);
+  apply_collections(settings, config, ConfigRole::main, origin);
+  apply_feature_gates(settings, config, origin);
+  note_ignored_keys(settings, config, origin);
+}
+
+void apply_main_fields(Settings& settings, const Tree& config, const std::string& origin) {
+  apply_fields(settings, config, origin);
+  add_default_thresholds(settings, config);
+}
+
+void note_repeated_key(Settings& settings, const std::string& text, const std::string& origin) {
+  if (const auto key = repeated_key(text)) {
+    settings.ignored.push_back({fmt::format("the first of two {}", printable(*key)), origin});
   }
 }
 

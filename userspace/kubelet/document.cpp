@@ -43,10 +43,10 @@ Tree typed_scalar(const std::string& text) {
 // memory or time.
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  Tree take() { return std::move(document_); }
+  std::vector<Tree> take() { return std::move(documents_); }
   const std::optional<std::string>& repeated_key() const { return repeated_key_; }
 
-  void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
+  void OnDocumentStart(const YAML::Mark& /*mark*/) override { anchors_.clear(); }
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& /*mark*/, YAML::anchor_t anchor) override { add({}, anchor); }
   void OnScalar(const YAML::Mark& /*mark*/, const std::string& tag, YAML::anchor_t anchor,
@@ -114,7 +114,7 @@ class TreeBuilder final : public YAML::EventHandler {
       anchors_[anchor] = value;
     }
     if (open_.empty()) {
-      document_ = std::move(value.json);
+      documents_.push_back(std::move(value.json));
       return;
     }
     Value& parent = open_.back().value;
@@ -145,7 +145,7 @@ class TreeBuilder final : public YAML::EventHandler {
     }
   }
 
-  Tree document_;
+  std::vector<Tree> documents_;
   std::optional<std::string> repeated_key_;
   std::vector<Collection> open_;
   std::map<YAML::anchor_t, Value> anchors_;
@@ -153,12 +153,14 @@ class TreeBuilder final : public YAML::EventHandler {
   std::size_t bytes_ = 0;
 };
 
-void parse_yaml(const std::string& text, TreeBuilder& builder) {
+void parse_yaml(const std::string& text, TreeBuilder& builder, bool all_documents = false) {
   // yaml-cpp accepts an unclosed quote at the end of the text, but not before a "..." marker.
   const bool utf16 = text.find('\0') != std::string::npos;
   std::istringstream stream(with_line_feeds(text) + (utf16 ? "" : "\n...\n"));
   try {
-    YAML::Parser(stream).HandleNextDocument(builder);
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(builder) && all_documents) {
+    }
   } catch (const YAML::Exception& error) {
     if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR) {
       throw Error("a quote is never closed");
@@ -207,7 +209,21 @@ Tree parse_document(const std::string& text) {
   }
   TreeBuilder builder;
   parse_yaml(text, builder);
-  return builder.take();
+  std::vector<Tree> documents = builder.take();
+  return documents.empty() ? Tree() : std::move(documents.front());
+}
+
+std::vector<Tree> parse_documents(const std::string& text) {
+  std::vector<Tree> documents;
+  if (Tree::accept(text)) {
+    documents.push_back(parse_json(text));
+  } else {
+    TreeBuilder builder;
+    parse_yaml(text, builder, /*all_documents=*/true);
+    documents = builder.take();
+  }
+  std::erase_if(documents, [](const Tree& document) { return document.is_null(); });
+  return documents;
 }
 
 std::optional<std::string> repeated_key(const std::string& text) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace hugeward {
 
@@ -21,6 +22,9 @@ Tree parse_json(std::string_view text);
 // Parses JSON, or converts the first YAML document to JSON as Kubernetes does. An alias counts
 // against the size limits with its expanded size.
 Tree parse_document(const std::string& text);
+
+// Like parse_document, for every document that is not empty. The limits apply to all together.
+std::vector<Tree> parse_documents(const std::string& text);
 
 // The first key that occurs twice in one map. parse_document keeps the later of the two values.
 std::optional<std::string> repeated_key(const std::string& text);

@@ -53,6 +53,9 @@ class FileLog {
   bool exists(const RootedPath& path) { return look_at(path).inode != 0; }
   // Throws Unreadable.
   std::string read(const RootedPath& path, std::size_t limit);
+  std::string read_if_present(const RootedPath& path, std::size_t limit) {
+    return exists(path) ? read(path, limit) : "";
+  }
 
   const std::map<RootedPath, Stamp>& stamps() const { return stamps_; }
   bool out_of_date() const;

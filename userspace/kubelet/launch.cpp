@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "kubelet/document.hpp"
+#include "kubelet/rancher.hpp"
 #include "model/text.hpp"
 
 namespace hugeward {
 namespace {
 
-constexpr std::string_view kK3sData = "/var/lib/rancher/k3s";
-constexpr std::string_view kK3sDropIns = "/agent/etc/kubelet.conf.d";
 constexpr std::string_view kMicrok8sArguments = "/var/snap/microk8s/current/args/kubelet";
 
 struct Distribution {
@@ -41,7 +39,7 @@ constexpr std::array kDistributions{
 };
 
 std::string read_if_present(const RootedPath& path, FileLog& files) {
-  return files.exists(path) ? files.read(path, kDocumentSizeLimit) : "";
+  return files.read_if_present(path, kDocumentSizeLimit);
 }
 
 void append(Arguments& arguments, const Arguments& more) {
@@ -58,61 +56,6 @@ Launch microk8s_launch(const RootedPath& file, FileLog& files) {
     }
   }
   return {"MicroK8s", shell_words(text), file.root};
-}
-
-// Converts k3s's config.yaml and its drop-ins to k3s flags. A later list replaces an earlier one,
-// unless its key ends in "+".
-Arguments k3s_configured_flags(const RootedPath& config, FileLog& files) {
-  std::vector paths{config};
-  const RootedPath drop_ins{config.root, config.path + ".d"};
-  for (const std::string& name : files.exists(drop_ins) ? drop_ins.names() : Arguments{}) {
-    if (name.ends_with(".yaml") || name.ends_with(".yml")) {
-      paths.push_back(drop_ins / name);
-    }
-  }
-  Arguments flags;
-  for (const RootedPath& path : paths) {
-    const std::string text = read_if_present(path, files);
-    try {
-      const auto document = parse_document(text);
-      for (const std::string_view key : {"data-dir", "kubelet-arg", "kubelet-arg+"}) {
-        const auto flag = fmt::format("--{}=", key.substr(0, key.find('+')));
-        if (document.contains(key) && !key.ends_with('+')) {
-          std::erase_if(flags, [&](const std::string& given) { return given.starts_with(flag); });
-        }
-        for (const auto& value : member(document, key)) {
-          flags.push_back(flag + text_of(value));
-        }
-      }
-    } catch (const Error& error) {
-      throw Unreadable("cannot read {}: {}", printable(path.path), error.what());
-    }
-  }
-  return flags;
-}
-
-Launch k3s_launch(Arguments own, const std::string& root, FileLog& files) {
-  // k3s erases its command line in /proc, but its installer writes the same flags into the unit.
-  for (const char* unit : {"k3s.service", "k3s-agent.service"}) {
-    if (values_of(own, "kubelet-arg").empty()) {
-      append(own,
-             shell_words(read_if_present(RootedPath{root, "/etc/systemd/system"} / unit, files)));
-    }
-  }
-  const auto configured = k3s_configured_flags(
-      {root, last_value_of(own, "config", "/etc/rancher/k3s/config.yaml")}, files);
-  Launch launch{"k3s", {}, root};
-  const bool on_command_line = !values_of(own, "kubelet-arg").empty();
-  for (const std::string& flag : values_of(on_command_line ? own : configured, "kubelet-arg")) {
-    launch.arguments.push_back(flag.starts_with("--") ? flag : "--" + flag);
-  }
-  const std::string drop_ins =
-      last_value_of(own, "data-dir", last_value_of(configured, "data-dir", kK3sData)) +
-      std::string(kK3sDropIns);
-  if (files.exists({root, drop_ins})) {  // k3s copies the user's own files there
-    append(launch.arguments, {"--config=", "--config-dir=" + drop_ins});
-  }
-  return launch;
 }
 
 // We do not expand a unit's variables. So we only detect that it has flags, and do not read them.
@@ -179,15 +122,15 @@ std::optional<Launch> installed_launch(const std::string& rootfs, FileLog& files
   if (const RootedPath file{rootfs, std::string(kMicrok8sArguments)}; files.exists(file)) {
     return microk8s_launch(file, files);
   }
-  if (files.exists({rootfs, fmt::format("{}{}", kK3sData, kK3sDropIns)})) {
-    return k3s_launch({}, rootfs, files);
+  if (auto launch = installed_rancher_launch(rootfs, /*or_only_configured=*/false, files)) {
+    return launch;
   }
   for (const Distribution& distribution : kDistributions) {
     if (auto launch = distribution_launch(distribution, rootfs, files)) {
       return launch;
     }
   }
-  return std::nullopt;
+  return installed_rancher_launch(rootfs, /*or_only_configured=*/true, files);
 }
 
 }  // namespace hugeward

@@ -2,7 +2,9 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "budget/declared_pools.hpp"
 #include "kubelet/arguments.hpp"
 #include "kubelet/files.hpp"
 #include "kubelet/process.hpp"
@@ -16,6 +18,11 @@ struct Launch {
   std::string root = "/";
   std::string directory;
   bool all_arguments = true;  // false if it may have more flags that we cannot see
+
+  // The kubelet's settings are `base`, then --config, --config-dir, `drop_ins` and the other flags.
+  Settings base;
+  std::vector<RootedPath> drop_ins;
+  std::optional<DeclaredPools> pools;  // if the same file sets up the machine's pools
 
   RootedPath path(const std::string& given) const;
 };

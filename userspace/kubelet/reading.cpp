@@ -1,9 +1,11 @@
 #include "kubelet/reading.hpp"
 
-#include <fcntl.h>
+#include <algorithm>
 
 #include "kubelet/config_file.hpp"
 #include "kubelet/document.hpp"
+#include "kubelet/drop_ins.hpp"
+#include "kubelet/given_file.hpp"
 #include "kubelet/launch.hpp"
 #include "model/text.hpp"
 
@@ -11,41 +13,18 @@ namespace hugeward {
 namespace {
 
 constexpr std::string_view kStateDirectory = "/var/lib/kubelet";
-constexpr std::size_t kDropInLimit = 256;  // files and directories of any name
 
 void apply_file(Settings& settings, const RootedPath& file, ConfigRole role, FileLog& files) {
   apply_config(settings, files.read(file, kDocumentSizeLimit), role, printable(file.path));
 }
 
-// Walks depth first, in order of name. Like the kubelet, it does not follow links to directories.
-void apply_drop_ins(Settings& settings, const RootedPath& top, FileLog& files) {
-  if (!files.exists(top)) {
-    throw Unreadable("cannot read {}: {}", printable(top.path), errno_text(ENOENT));
-  }
+void apply_drop_ins(Settings& settings, const std::vector<RootedPath>& drop_ins, FileLog& files) {
   // The kubelet serialises the main file before merging, and that drops an empty list.
   if (settings.targets.value.empty()) {
     settings.targets = Settings().targets;
   }
-  std::size_t seen = 0;
-  for (std::vector pending{top}; !pending.empty();) {
-    const RootedPath path = std::move(pending.back());
-    pending.pop_back();
-    if (path.open(O_PATH | O_DIRECTORY | (path == top ? 0 : O_NOFOLLOW))) {
-      files.look_at(path);
-      if (!path.open(O_RDONLY)) {
-        throw Unreadable("cannot read {}: {}", printable(path.path), errno_text());
-      }
-      const auto names = path.names();
-      if ((seen += names.size()) > kDropInLimit) {
-        throw Unreadable("cannot read {}: it has more than {} entries", printable(top.path),
-                         kDropInLimit);
-      }
-      for (auto name = names.rbegin(); name != names.rend(); ++name) {
-        pending.push_back(path / *name);
-      }
-    } else if (path.path.ends_with(".conf")) {
-      apply_file(settings, path, ConfigRole::drop_in, files);
-    }
+  for (const RootedPath& file : drop_ins) {
+    apply_file(settings, file, ConfigRole::drop_in, files);
   }
 }
 
@@ -64,32 +43,37 @@ void apply_reserved_cpus(Settings& settings) {
 }
 
 Settings settings_of(const Launch& launch, FileLog& files) {
-  Settings settings;
+  Settings settings = launch.base;
   if (const auto file = last_value_of(launch.arguments, "config"); !file.empty()) {
     apply_file(settings, launch.path(file), ConfigRole::main, files);
   }
   if (const auto directory = last_value_of(launch.arguments, "config-dir"); !directory.empty()) {
-    apply_drop_ins(settings, launch.path(directory), files);
+    apply_drop_ins(settings, drop_ins_below(launch.path(directory), files), files);
+  }
+  if (!launch.drop_ins.empty()) {
+    apply_drop_ins(settings, launch.drop_ins, files);
   }
   apply_arguments(settings, launch.arguments, launch.name + " flags");
   apply_reserved_cpus(settings);
   return settings;
 }
 
-Settings named_settings(const HostPaths& paths, const ReservationOptions& options, FileLog& files) {
+Launch named_launch(const HostPaths& paths, const ReservationOptions& options, FileLog& files) {
   const auto locate = [&](const std::string& path) {
     const RootedPath here{"/", path};
     return here.exists() || !path.starts_with('/') ? here : RootedPath{paths.rootfs, path};
   };
-  Settings settings;
+  Launch launch;
   if (!options.kubelet_config.empty()) {
-    apply_file(settings, locate(options.kubelet_config), ConfigRole::given, files);
+    const RootedPath file = locate(options.kubelet_config);
+    launch = given_launch(files.read(file, kDocumentSizeLimit), file, paths.rootfs, files);
   }
   if (!options.kubelet_config_dir.empty()) {
-    apply_drop_ins(settings, locate(options.kubelet_config_dir), files);
+    launch.arguments.emplace_back("--config-dir=");  // ours takes the place of one in the file
+    std::ranges::move(drop_ins_below(locate(options.kubelet_config_dir), files),
+                      std::back_inserter(launch.drop_ins));
   }
-  apply_reserved_cpus(settings);
-  return settings;
+  return launch;
 }
 
 void read_into(Reading& reading, const HostPaths& paths, const ReservationOptions& options,
@@ -100,8 +84,10 @@ void read_into(Reading& reading, const HostPaths& paths, const ReservationOption
     }
     reading.source = printable(options.kubelet_config.empty() ? options.kubelet_config_dir
                                                               : options.kubelet_config);
-    reading.settings = named_settings(paths, options, files);
-    reading.all_arguments = !reading.settings->sized_on_node;
+    const Launch launch = named_launch(paths, options, files);
+    reading.all_arguments = launch.all_arguments;
+    reading.pools = launch.pools;
+    reading.settings = settings_of(launch, files);
     return;
   }
   const auto launch =

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "budget/declared_pools.hpp"
 #include "budget/problem.hpp"
 #include "budget/settings.hpp"
 #include "host/paths.hpp"
@@ -24,6 +25,7 @@ struct Reading {
   bool named = false;         // by --kubelet-config or --kubelet-config-dir
   bool all_arguments = true;  // false if flags that we cannot see may change the settings
   RootedPath state_directory;
+  std::optional<DeclaredPools> pools;  // those of a PerformanceProfile
 };
 
 // Merges the sources in the kubelet's order: defaults, --config, --config-dir, flags. `process` is

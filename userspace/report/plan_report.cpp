@@ -40,6 +40,9 @@ std::vector<SettingLine> setting_lines(const Settings& settings) {
   add("enforce-node-allocatable", "",
       {fmt::format("{}", fmt::join(settings.targets.value, ",")), settings.targets.origin});
   add("memory-manager-policy", "", settings.memory_manager_policy);
+  if (const auto& gate = settings.hugepages_gate) {
+    add("feature-gates", kHugepagesGate, {gate->value ? "true" : "false", gate->origin});
+  }
   return lines;
 }
 

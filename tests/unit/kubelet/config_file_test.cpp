@@ -73,28 +73,10 @@ TEST(ConfigFile, FollowsAliasesAndMergeKeys) {
             (SettingMap{{"cpu", {"500m", "FILE"}}, {"memory", {"2Gi", "FILE"}}}));
 }
 
-TEST(ConfigFile, TakesOpenShiftsResourceAndConfigzOnlyWhenGiven) {
-  const std::string resource =
-      "apiVersion: machineconfiguration.openshift.io/v1\n"
-      "kind: KubeletConfig\nspec:\n  kubeletConfig:\n" +
-      each_line(sample("config.yaml"), "    ", "");
-  const std::string configz = "{\"kubeletconfig\":" + sample("config.json") + "}";
-  for (const std::string& text : {resource, configz}) {
-    Settings settings = settings_in(text, ConfigRole::given);
-    std::erase_if(settings.system.amounts,
-                  [](const auto& entry) { return entry.second.origin == "OpenShift's default"; });
-    EXPECT_TRUE(settings == settings_in(sample("config.yaml")));
-    EXPECT_THAT(complaint_about(text), StartsWith("refused"));
-  }
-}
-
-TEST(ConfigFile, OpenShiftReservesWhatItsResourceDoesNot) {
-  const Settings plain = settings_in("kind: KubeletConfig\nspec: {}", ConfigRole::given);
-  EXPECT_EQ(plain.system.amounts.at("memory").value, "1Gi");
-  EXPECT_EQ(plain.eviction_hard.at("memory.available").value, "100Mi");
-  EXPECT_TRUE(
-      settings_in("kind: KubeletConfig\nspec: {autoSizingReserved: true}", ConfigRole::given)
-          .sized_on_node);
+TEST(ConfigFile, TheKubeletTakesNoOtherKindOfFile) {
+  EXPECT_THAT(complaint_about("kind: KubeletConfig\nspec: {}"), StartsWith("refused"));
+  EXPECT_THAT(complaint_about("{\"kubeletconfig\":" + sample("config.json") + "}"),
+              StartsWith("refused"));
 }
 
 TEST(ConfigFile, AQuoteThatIsNeverClosedIsRefused) {

@@ -121,6 +121,48 @@ TEST(Reading, KnowsK3s) {
              "ExecStart=/usr/local/bin/k3s \\\n server \\\n\t'--kubelet-arg' \\\n"
              "\t'system-reserved=memory=3Gi' \\\n");
   EXPECT_EQ(system_memory_on(host), "3Gi");
+  EXPECT_TRUE(settings_on(host).kube.amounts.contains("cpu"));  // the command line adds to the list
+}
+
+TEST(Reading, KnowsAnRke2ThatIsDown) {
+  const FakeHost host;
+  host.write("etc/rancher/rke2/config.yaml", "kubelet-arg:\n- config=/own.yaml\n");
+  host.write("own.yaml", config_of("systemReserved: {memory: 1Gi}"));
+  EXPECT_THAT(reading_on(host).source, HasSubstr("RKE2"));
+  EXPECT_EQ(system_memory_on(host), "1Gi");
+  EXPECT_FALSE(settings_on(host).eviction_hard.contains("memory.available"));
+
+  // Before 1.32 the file is the kubelet's --config, and a flag replaces its thresholds.
+  host.write("var/lib/rancher/rke2/agent/kubelet.kubeconfig", "");
+  EXPECT_EQ(settings_on(host).eviction_hard,
+            (SettingMap{{"nodefs.available", {"5%", "RKE2 flags"}}}));
+
+  const std::string managed = "var/lib/rancher/rke2/agent/etc/kubelet.conf.d/";
+  host.write(managed + "00-rke2-defaults.conf", config_of("systemReserved: {memory: 9Gi}"));
+  host.write(managed + "10-cli-config.conf", config_of("kubeReserved: {memory: 9Gi}"));
+  EXPECT_EQ(system_memory_on(host), "1Gi");
+  EXPECT_TRUE(settings_on(host).kube.amounts.empty());  // the next start replaces that copy
+  host.write(managed + "50-site.conf", config_of("systemReserved: {memory: 2Gi}"));
+  EXPECT_EQ(system_memory_on(host), "2Gi");
+  host.write("etc/rancher/rke2/config.yaml.d/a.yml", "kubelet-arg+: --system-reserved+=memory=3Gi");
+  EXPECT_EQ(system_memory_on(host), "3Gi");
+}
+
+TEST(Reading, ALeftoverRancherFileDoesNotHideKubeadm) {
+  const FakeHost host;
+  host.write("etc/rancher/k3s/config.yaml", "kubelet-arg: system-reserved=memory=9Gi");
+  host.write("var/lib/kubelet/config.yaml", config_of("systemReserved: {memory: 1Gi}"));
+  EXPECT_EQ(system_memory_on(host), "1Gi");
+}
+
+TEST(Reading, AFlagSetsOnlyTheFeatureGatesThatItNames) {
+  const FakeHost host;
+  host.write("k.yaml", config_of("featureGates: {SystemReservedHugepages: true}"));
+  host.start(7, "kubelet", {"--config=/k.yaml", "--feature-gates=Other=false"});
+  EXPECT_EQ(settings_on(host).hugepages_gate, (Sourced<bool>{true, "/k.yaml"}));
+  host.start(7, "kubelet",
+             {"--config=/k.yaml", "--feature-gates=A=true,SystemReservedHugepages=0"});
+  EXPECT_EQ(settings_on(host).hugepages_gate, (Sourced<bool>{false, "kubelet flags"}));
 }
 
 TEST(Reading, KnowsMicrok8s) {

@@ -40,7 +40,7 @@ class PlanCommand : public Command {
       return suggest();
     }
     PlanReport report = make_report();
-    report.plan.add(settings_file_problems());
+    report.plan.add(settings_file_problems(report.this_machine));
     print_result(json_ ? plan_json(report) : plan_text(report, Style::of_stdout()));
     return report.plan.has(PlanVerdict::trap) ? Exit::problem : Exit::fine;
   }
@@ -63,9 +63,8 @@ class PlanCommand : public Command {
 
   bool for_this_machine() const { return given_.capacity.empty(); }
 
-  Problems settings_file_problems() const {
-    const auto machine =
-        for_this_machine() ? SettingsFor::this_machine : SettingsFor::another_machine;
+  Problems settings_file_problems(bool this_machine) const {
+    const auto machine = this_machine ? SettingsFor::this_machine : SettingsFor::another_machine;
     Problems problems;
     for (const auto& [message, advice] : agent_start_problems(settings_file, machine)) {
       problems.push_back({PlanVerdict::trap, "bad_settings_file", message, advice});
@@ -116,7 +115,7 @@ class PlanCommand : public Command {
     if (!reading.all_arguments) {
       input.kubelet.reset();
     }
-    if (for_this_machine()) {
+    if (for_this_machine() && !reading.pools) {
       const Sysfs sysfs(paths_);
       input.machine = read_machine(paths_, reading, sysfs.read_memory(), sysfs.read_pools());
     }
@@ -125,13 +124,18 @@ class PlanCommand : public Command {
 
   PlanReport make_report() const {
     const Reading reading = read_settings();
-    const PlanInput input = input_from(reading);
+    PlanInput input = input_from(reading);
+    const bool this_machine = for_this_machine() && !reading.pools;
+    const Problems assumptions =
+        reading.pools ? add_declared_pools(input.machine, *reading.pools, input.effective)
+                      : Problems{};
     const Cgroupfs cgroupfs(paths_);
     const auto exists = [&](const std::string& cgroup) {
-      return for_this_machine() && cgroupfs.id(cgroup);
+      return this_machine && cgroupfs.id(cgroup);
     };
-    PlanReport report{for_this_machine(), reading.source, input.effective,
+    PlanReport report{this_machine, reading.source, input.effective,
                       LayoutCandidates(reading.settings, options_).choose(exists), plan_for(input)};
+    report.plan.add(assumptions);
     if (reading.refusal) {
       report.plan = {
           .problems = {
