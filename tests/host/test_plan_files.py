@@ -164,6 +164,7 @@ def test_the_feature_gate_is_read_and_named(host):
     ({"kubelet-arg": [{"max-pods": 1}]}, "kubelet-arg takes text"),
     ({"kubelet-arg": ["config=/gone.yaml"]}, "/gone.yaml"),
     (PROFILE.replace("size: 2M", "size: 2MB"), "2MB is not a size"),
+    (PROFILE.replace("restricted", "Restricted"), "topologyPolicy is none,"),
     (PROFILE.replace("count: 9", "count: -9"), "count must be"),
     (annotated({"kubeletconfig.experimental": "maxPods: 1"}), "JSON object")])
 def test_any_other_file_is_turned_away_by_name(host, content, cause):

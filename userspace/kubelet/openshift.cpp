@@ -94,6 +94,17 @@ Tree profile_snippet(const Tree& annotations) {
   return with_proper_case(snippet);
 }
 
+bool needs_memory_manager(const Tree& spec) {
+  const Tree& policy = member(member(spec, "numa"), "topologyPolicy");
+  if (policy.is_null() || text_of(policy) == "none" || text_of(policy) == "best-effort") {
+    return false;
+  }
+  if (text_of(policy) != "restricted" && text_of(policy) != "single-numa-node") {
+    throw Error("spec.numa.topologyPolicy is none, best-effort, restricted or single-numa-node");
+  }
+  return true;
+}
+
 Tree profile_kubelet_config(const Tree& profile) {
   const Tree& annotations = member(member(profile, "metadata"), "annotations");
   const Tree& spec = member(profile, "spec");
@@ -109,8 +120,7 @@ Tree profile_kubelet_config(const Tree& profile) {
   if (const std::string cpus = profile_reserved_cpus(spec); !cpus.empty()) {
     config["reservedSystemCPUs"] = cpus;
   }
-  const Tree& policy = member(member(spec, "numa"), "topologyPolicy");
-  if (policy == "restricted" || policy == "single-numa-node") {
+  if (needs_memory_manager(spec)) {
     config["memoryManagerPolicy"] = "Static";
     if (config["reservedMemory"].is_null()) {
       Quantity sum;
