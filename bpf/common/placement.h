@@ -36,28 +36,7 @@ static __always_inline __u64 allowed_nodes(const struct hw_placement* placement)
   return placement->cpuset & placement->policy & settings.nodes;
 }
 
-struct spill {
-  bool happened;
-  bool asked;  // a policy names the node; otherwise it is where the task runs
-  __u32 wanted;
-};
-
-// For the current task. An interleaving or bound one wants no node in particular.
-static __always_inline struct spill spill_of(struct vm_area_struct* vma, __u32 landed) {
-  struct task_struct* task = current_task();
-  struct mempolicy* policy = policy_for(task, vma);
-  const int mode = policy_mode(policy);
-  const bool asked = mode == MPOL_PREFERRED || mode == MPOL_PREFERRED_MANY;
-  if (landed >= HW_MASK_NODES || (!asked && mode != MPOL_DEFAULT && mode != MPOL_LOCAL)) {
-    return (struct spill){};
-  }
-  const __u32 local = bpf_get_numa_node_id();
-  __u64 wanted = asked ? policy_nodes(policy) : (__u64)(local < HW_MASK_NODES) << (local % 64);
-  wanted &= cpuset_nodes(task) & settings.nodes;
-  if (!wanted || (wanted >> landed & 1)) {
-    return (struct spill){};
-  }
-  // Volatile, or clang 16 sees a count of trailing zeros, and crashes for want of an instruction.
-  const volatile __u64 below_first = (wanted & -wanted) - 1;
-  return (struct spill){true, asked, __builtin_popcountll(below_first)};
+static __always_inline bool is_confining(const struct hw_placement* placement) {
+  const __u64 nodes = allowed_nodes(placement);
+  return nodes != 0 && nodes != settings.nodes;
 }

@@ -15,8 +15,14 @@ static __always_inline struct inode* inode_of_descriptor(__u64 fd) {
   return BPF_CORE_READ(file, f_inode);
 }
 
+// Some kernels count below zero while pages stay pinned after their munmap.
+static __always_inline __s64 promised_pages(struct hstate* pool) {
+  const __s64 promised = (__s64)BPF_CORE_READ(pool, resv_huge_pages);
+  return promised > 0 ? promised : 0;
+}
+
 static __always_inline __s64 unpromised_pages(struct hstate* pool) {
-  return (__s64)(BPF_CORE_READ(pool, free_huge_pages) - BPF_CORE_READ(pool, resv_huge_pages));
+  return (__s64)BPF_CORE_READ(pool, free_huge_pages) - promised_pages(pool);
 }
 
 static __always_inline __s64 room_to_overcommit(struct hstate* pool) {

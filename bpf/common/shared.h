@@ -63,16 +63,17 @@ static __always_inline void announce(enum hw_change change) {
   bpf_ringbuf_output(&events, &wake, sizeof(wake), 0);
 }
 
-static __always_inline bool send_event(void* event, __u64 length) {
-  if (bpf_ringbuf_output(&events, event, length, 0) == 0) {
-    return true;
-  }
-  count_lost_event();
-  return false;
+// Has 24 bits.
+static __always_inline __u32 hash_of(__u64 value) {
+  return (value ^ settings.hash_seed) * 0x9e3779b97f4a7c15ULL >> 40;
 }
 
 static __always_inline __u64 less_or_zero(__u64 pages, __u64 less) {
   return pages > less ? pages - less : 0;
+}
+
+static __always_inline __u64 pages_for(__u64 bytes, __u32 page_shift) {
+  return (bytes + (1ULL << page_shift) - 1) >> page_shift;
 }
 
 static __always_inline __u32 current_pid(void) { return bpf_get_current_pid_tgid() >> 32; }

@@ -132,5 +132,7 @@ __noinline int cause_of_no_page(struct hw_refusal* refusal, __u64 mount) {
       exceeds_hugetlb_limit(refusal, pool, false)) {
     return HW_CAUSE_CGROUP_LIMIT;
   }
-  return cause_of_shortage(refusal, refusal->had_promise);
+  const int cause = cause_of_shortage(refusal, refusal->had_promise);
+  // Some kernels ask the memory controller last, and return the same error if that refuses.
+  return cause == HW_CAUSE_UNKNOWN ? cause_of_no_memory(refusal) : cause;
 }

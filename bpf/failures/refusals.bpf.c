@@ -77,26 +77,79 @@ __noinline int refused_fault(__u64 mapping, __u64 address, __u32 flags, __u32 ve
   return report_failure(&refusal);
 }
 
-__noinline int refused_allocation(__u64 mapping, __u64 address, long error) {
-  struct vm_area_struct* vma = (struct vm_area_struct*)mapping;
-  // Only fallocate hands the allocator a mapping without addresses.
-  if (BPF_CORE_READ(vma, vm_end) != 0) {
+// The call stops at the first page that it cannot get, and does not say which that was. It counts
+// as promised if any page of the file is.
+__noinline int refused_fallocate(__u64 file, long error) {
+  if (error != -ENOMEM && error != -ENOSPC) {
     return 0;
   }
-  struct hw_refusal refusal = refusal_of(inode_of(vma), vma);
+  struct inode* inode = (struct inode*)file;
+  struct hw_refusal refusal = refusal_of(inode, NULL);
   refusal.operation = HW_OP_FALLOCATE;
-  if (error == -ENOMEM) {
-    refusal.outcome = HW_GOT_ENOMEM;
-    refusal.cause = cause_of_no_memory(&refusal);
-  } else {
-    refusal.outcome = HW_GOT_ENOSPC;
-    explain_no_page(&refusal, mapping, address);
+  refusal.outcome = error == -ENOMEM ? HW_GOT_ENOMEM : HW_GOT_ENOSPC;
+  refusal.had_promise = file_promised_pages(inode) > 0;
+  refusal.cause = error == -ENOMEM ? cause_of_no_memory(&refusal)
+                                   : cause_of_no_page(&refusal, (__u64)mount_of(inode));
+  return report_failure(&refusal);
+}
+
+// Some kernels answer a refusal with EEXIST, as they do when the page is there already.
+__noinline int refused_copy(__u64 mapping, __u64 address, __u64 page_table_entry, long error) {
+  if (error != -ENOMEM && (error != -EEXIST || read_word(page_table_entry) != 0)) {
+    return 0;
+  }
+  struct vm_area_struct* vma = (struct vm_area_struct*)mapping;
+  struct hw_refusal refusal = refusal_of(inode_of(vma), vma);
+  refusal.operation = HW_OP_USERFAULTFD;
+  refusal.outcome = error == -ENOMEM ? HW_GOT_ENOMEM : HW_GOT_EEXIST;
+  explain_no_page(&refusal, mapping, address);
+  const bool is_in_file =
+      is_shared(vma) && refusal.had_promise && file_promised_pages(inode_of(vma)) == 0;
+  if (error == -EEXIST && (is_in_file || refusal.cause == HW_CAUSE_UNKNOWN)) {
+    return 0;
+  }
+  return report_failure(&refusal);
+}
+
+// The kernel asks for a promise first, and takes the page without a look at the task's policy.
+__noinline int refused_driver(__u64 file, __u64 base_page, long error) {
+  if (error != -ENOMEM && error != -ENOSPC) {
+    return 0;
+  }
+  struct inode* inode = (struct inode*)file;
+  struct hw_refusal refusal = refusal_of(inode, NULL);
+  refusal.operation = HW_OP_DRIVER;
+  refusal.outcome = error == -ENOMEM ? HW_GOT_ENOMEM : HW_GOT_ENOSPC;
+  refusal.placement.policy = ~0ULL;
+  const __u64 index = base_page / refusal.size;
+  refusal.had_promise = pages_in_regions((__u64)file_resv_map(inode), index, index + 1);
+  refusal.cause = refusal.had_promise ? cause_of_no_page(&refusal, (__u64)mount_of(inode))
+                                      : cause_of_no_promise(&refusal, (__u64)mount_of(inode));
+  return report_failure(&refusal);
+}
+
+// A pinned private page cannot be shared with the child, so fork copies it at once.
+__noinline int refused_fork(__u64 mapping, long error) {
+  if (error != -ENOSPC) {
+    return 0;
+  }
+  struct vm_area_struct* vma = (struct vm_area_struct*)mapping;
+  struct hw_refusal refusal = refusal_of(inode_of(vma), vma);
+  refusal.operation = HW_OP_FORK;
+  refusal.outcome = HW_GOT_ENOMEM;
+  refusal.cause = cause_of_no_page(&refusal, (__u64)mount_of(inode_of(vma)));
+  if (refusal.cause == HW_CAUSE_POOL_EXHAUSTED) {
+    refusal.cause = HW_CAUSE_COPY_ON_WRITE;
   }
   return report_failure(&refusal);
 }
 
 __noinline int refused_promise(__u64 file, __u64 from, __u64 to, __u64 flags, __u32 has_mapping) {
   struct inode* inode = (struct inode*)file;
+  // Only a segment's file is private. Any other request without a mapping is a driver's.
+  if (!has_mapping && !(BPF_CORE_READ(inode, i_flags) & S_PRIVATE)) {
+    return 0;
+  }
   struct hw_refusal refusal = refusal_of(inode, NULL);
   refusal.operation = has_mapping ? HW_OP_MMAP : HW_OP_SHMGET;
   refusal.outcome = HW_GOT_ENOMEM;

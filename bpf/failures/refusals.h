@@ -10,5 +10,9 @@ int refused_promise(__u64 inode, __u64 from, __u64 to, __u64 flags, __u32 has_ma
 // hugetlb_fault has returned `verdict`, which is one of VM_FAULT_REFUSED.
 int refused_fault(__u64 vma, __u64 address, __u32 flags, __u32 verdict);
 
-// The allocator has returned `error`. For a fault this does nothing, as its verdict is yet to come.
-int refused_allocation(__u64 vma, __u64 address, long error);
+// Each of these calls has failed with `error`, which may have nothing to do with hugepages.
+int refused_fallocate(__u64 inode, long error);
+int refused_copy(__u64 vma, __u64 address, __u64 page_table_entry, long error);
+int refused_driver(__u64 inode, __u64 base_page, long error);
+int refused_fork(__u64 vma, long error);
+int refused_segment(__u64 ipc_namespace, __u64 request, long error);

@@ -55,6 +55,17 @@ static __always_inline bool is_known_pod(__u32 cgroup, __u32 pods) {
   return root && *root == pods;
 }
 
+// A digest of the system call that a task is in, or 0 once that has a result.
+static __always_inline __u64 call_in_progress(struct pt_regs* regs) {
+  const int number = unfinished_syscall(regs);
+  if (number < 0) {
+    return 0;
+  }
+  const __u64 arguments =
+      syscall_argument(regs, 1) ^ syscall_argument(regs, 3) << 24 ^ syscall_argument(regs, 4) << 44;
+  return arguments << 8 | (__u8)number;
+}
+
 // No hook sees an mmap fail before it comes to the promise, so this asks whether the call goes on.
 static __always_inline bool is_under_way_elsewhere(const struct guard_request* request) {
   return request->task != bpf_get_current_task() &&

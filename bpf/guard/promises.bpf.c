@@ -2,6 +2,7 @@
 #include "common/promises.h"
 #include "common/placement.h"
 #include "guard/guard.h"
+#include "ledger/ledger.h"
 
 static __always_inline __u64 larger(__u64 one, __u64 other) { return one > other ? one : other; }
 
@@ -119,6 +120,7 @@ int BPF_PROG(guard_page) {
   struct vm_area_struct* vma = (struct vm_area_struct*)argument(ctx, 0);
   // So that the ledger's account for this page is known to be a pod's.
   pods_cgroup_of(bpf_get_current_task());
+  pods_cgroup_above(cgroup_for_account((__u64)current_cgroup()));
   struct inode* inode = BPF_CORE_READ(vma, vm_file, f_inode);
   const __u64 key = is_shared(vma) ? (__u64)inode : (__u64)vma;
   struct guard_promise* promise = bpf_map_lookup_elem(&guard_promises, &key);

@@ -10,18 +10,6 @@
 #include "failures/incidents.h"
 #include "guard/guard.h"
 
-#define SHM_HUGETLB 04000
-#define SHM_NORESERVE 010000
-
-static __always_inline __u64 pages_for(__u64 bytes, __u32 page_shift) {
-  return (bytes + (1ULL << page_shift) - 1) >> page_shift;
-}
-
-static __always_inline bool is_confined(const struct hw_refusal* refusal) {
-  const __u64 nodes = allowed_nodes(&refusal->placement);
-  return nodes != 0 && nodes != settings.nodes;
-}
-
 __noinline int let_through(__u64 key, const struct hw_guard_refusal* asked) {
   if (!asked) {
     return 0;
@@ -46,7 +34,7 @@ static __always_inline bool is_being_asked_for(__u64 key) {
 // Returns whether the pages do not fit.
 __noinline int is_too_much(struct hw_refusal* refusal, __u64 key, __u32 page_shift) {
   struct hw_guard_state* guard = single_value(&guard_state);
-  if (!refusal || !guard || refusal->asked == 0 || !is_confined(refusal) ||
+  if (!refusal || !guard || refusal->asked == 0 || !is_confining(&refusal->placement) ||
       room_to_overcommit((struct hstate*)refusal->hstate) > 0 || !take_turn()) {
     return false;
   }
@@ -115,10 +103,10 @@ static __always_inline int judge_mmap(__u64 file) {
   struct pt_regs* registers = current_registers();
   const __u64 task = bpf_get_current_task();
   // shmat, exec and remap_file_pages come here too.
-  if (!is_x86_64() || current_syscall() != X86_64_MMAP) {
+  if (current_syscall() != SYSCALL_MMAP) {
     return 0;
   }
-  const __u64 flags = BPF_CORE_READ(registers, r10);
+  const __u64 flags = syscall_argument(registers, 3);
   struct inode* inode = BPF_CORE_READ((struct file*)file, f_inode);
   // A mount with min_size has been promised its pages already.
   if ((flags & MAP_NORESERVE) || !pods_cgroup_of(task) ||
@@ -127,14 +115,14 @@ static __always_inline int judge_mmap(__u64 file) {
   }
   const __u32 page_shift = BPF_CORE_READ(inode, i_blkbits);
   struct hw_refusal refusal =
-      request_for(HW_OP_MMAP, (__u64)pool_of(inode), BPF_CORE_READ(registers, si), page_shift);
+      request_for(HW_OP_MMAP, (__u64)pool_of(inode), syscall_argument(registers, 1), page_shift);
   const bool shared = flags & MAP_SHARED;
   if (shared) {
-    const __u64 from = BPF_CORE_READ(registers, r9) >> page_shift;
+    const __u64 from = syscall_argument(registers, 5) >> page_shift;
     refusal.asked -= pages_in_regions((__u64)file_resv_map(inode), from, from + refusal.asked);
   }
   if (!is_too_much(&refusal, shared ? (__u64)inode : task, page_shift) ||
-      ((flags & MAP_FIXED) && may_replace_hugepages(BPF_CORE_READ(registers, di)))) {
+      ((flags & MAP_FIXED) && may_replace_hugepages(syscall_argument(registers, 0)))) {
     return 0;
   }
   return refuse(&refusal);
@@ -154,10 +142,10 @@ SEC("fmod_ret/security_shm_alloc")
 int BPF_PROG(guard_shmget) {
   struct pt_regs* registers = current_registers();
   const __u64 task = bpf_get_current_task();
-  if (!is_x86_64() || current_syscall() != X86_64_SHMGET) {
+  if (current_syscall() != SYSCALL_SHMGET) {
     return 0;
   }
-  const __u32 flags = BPF_CORE_READ(registers, dx);
+  const __u32 flags = syscall_argument(registers, 2);
   const __u32 key = flags >> HUGETLB_FLAG_ENCODE_SHIFT;
   const struct hw_guard_pool* pool = bpf_map_lookup_elem(&guard_pools, &key);
   if (!pool || (flags & (SHM_HUGETLB | SHM_NORESERVE)) != SHM_HUGETLB || !pods_cgroup_of(task)) {
@@ -165,7 +153,7 @@ int BPF_PROG(guard_shmget) {
   }
   const __u32 page_shift = pool->shift;
   struct hw_refusal refusal =
-      request_for(HW_OP_SHMGET, pool->hstate, BPF_CORE_READ(registers, si), page_shift);
+      request_for(HW_OP_SHMGET, pool->hstate, syscall_argument(registers, 1), page_shift);
   return is_too_much(&refusal, task, page_shift) ? refuse(&refusal) : 0;
 }
 

@@ -1,5 +1,5 @@
 // Reports the cgroups whose limits change, and those that are removed.
-#include "common/cgroups.h"
+#include "common/tenants.h"
 
 static __always_inline void report_cgroup(__u32 id) {
   struct hw_cgroup_event event = {.kind = HW_EVENT_CGROUP, .cgroup = id};

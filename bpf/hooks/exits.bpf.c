@@ -1,7 +1,7 @@
 // Reports how each process that was refused has ended.
 #include "hooks/exits.h"
 
-#include "common/shared.h"
+#include "common/tenants.h"
 
 // By pid. A value is all zeros while its process runs. If the ring has no room for the event, it
 // stays here for userspace to collect.
@@ -10,7 +10,7 @@ SPARSE_MAP(exits, __u32, struct hw_exit_event, 8192);
 __noinline int follow_to_exit(void) {
   const __u32 pid = current_pid();
   const struct hw_exit_event running = {};
-  if (settings.follow_exits && !find_or_add(&exits, &pid, &running)) {
+  if (!settings.for_trace && !find_or_add(&exits, &pid, &running)) {
     count_lost_event();
   }
   return 0;

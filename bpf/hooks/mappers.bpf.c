@@ -1,5 +1,7 @@
 // Notes the processes whose mappings are worth listing again.
 #include "common/promises.h"
+#include "common/task_notes.h"
+#include "common/tenants.h"
 #include "failures/refusals.h"
 
 // Processes that may have promises, each with whether its mappings or nodes have changed.
@@ -17,42 +19,54 @@ static __always_inline void mark_if_mapper(__u32 pid) {
   }
 }
 
-SEC("fexit/hugetlb_reserve_pages")
-int BPF_PROG(pages_mapped, void* inode, __u64 from, __u64 to, void* mapping, __u64 flags,
-             long result) {
-  if (promise_was_refused(result)) {
-    refused_promise(argument(ctx, 0), from, to, flags, argument(ctx, 3) != 0);
-    return 0;
-  }
-  if (is_empty_request(mapping, flags)) {
-    return 0;
-  }
-  const __u32 pid = current_pid();
+static __always_inline void mark_as_mapper(__u32 pid) {
   const __u32 unchanged = false;
   __u32* changed = find_or_add(&mappers, &pid, &unchanged);
   if (changed) {
     mark_changed(changed);
   } else {
+    note_table_full(HW_TABLE_MAPPERS);
     count_lost_event();
+    announce(HW_MAPPINGS_CHANGED);
   }
-  return 0;
 }
+
+// Any process may have inherited a shared mapping, and come to touch its promised pages.
+static __always_inline void mark_confined(__u32 pid) {
+  if (state.shared_promises) {
+    mark_as_mapper(pid);
+  } else {
+    mark_if_mapper(pid);
+  }
+}
+
+// hugetlb_reserve_pages(inode, from, to, mapping, flags)
+static __always_inline void pages_mapped_handler(__u64* ctx, __u32 tid) {
+  const bool has_mapping = argument(ctx, 3) != 0;
+  if (promise_was_refused((long)ctx[5])) {
+    refused_promise(argument(ctx, 0), ctx[1], ctx[2], ctx[4], has_mapping);
+  } else if (!is_empty_request(has_mapping, ctx[4])) {
+    mark_as_mapper(current_pid());
+  }
+}
+
+HOOK_WITH_TWIN("fexit/hugetlb_reserve_pages", pages_mapped)
 
 SEC("fexit/do_mbind")
 int BPF_PROG(mapping_bound) {
-  mark_if_mapper(current_pid());
+  mark_confined(current_pid());
   return 0;
 }
 
 SEC("fexit/do_set_mempolicy")
 int BPF_PROG(task_bound) {
-  mark_if_mapper(current_pid());
+  mark_confined(current_pid());
   return 0;
 }
 
 SEC("fexit/mpol_rebind_task")
 int BPF_PROG(cpuset_changed, struct task_struct* task) {
-  mark_if_mapper(task->tgid);
+  mark_confined(task->tgid);
   return 0;
 }
 
@@ -67,6 +81,6 @@ int BPF_PROG(task_exited) {
 
 SEC("raw_tp/cgroup_attach_task")
 int BPF_PROG(task_moved, void* cgroup, void* path, struct task_struct* task) {
-  mark_if_mapper(BPF_CORE_READ(task, tgid));
+  mark_confined(BPF_CORE_READ(task, tgid));
   return 0;
 }

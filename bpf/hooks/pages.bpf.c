@@ -1,60 +1,16 @@
-// The hooks that every page passes. They are what hugeward costs a workload, so there are as
-// few as can be, and they read typed pointers directly instead of through a helper.
-#include "common/placement.h"
+// The hooks that every page passes. They are what hugeward costs a workload, so there are as few as
+// can be, and they read typed pointers directly instead of through a helper.
+//
+// Pages are counted where the kernel holds hugetlb_lock. Only one task at a time can be there, so
+// those hooks are never skipped. What needs the mapping follows at the end of the fault.
 #include "common/promises.h"
-#include "failures/incidents.h"
 #include "failures/refusals.h"
+#include "failures/spills.h"
 #include "ledger/ledger.h"
 
-__noinline int note_if_spilled(__u64 vma, __u32 size, __u32 landed) {
-  const struct spill spill = spill_of((struct vm_area_struct*)vma, landed);
-  if (spill.happened) {
-    report_spill(size, spill.wanted, landed, spill.asked);
-  }
-  return 0;
-}
-
-static __always_inline bool may_have_spilled(struct vm_area_struct* vma, __u32 node) {
-  if (!has_policies()) {
-    return false;
-  }
-  struct mempolicy* policy = vma->vm_policy ?: bpf_get_current_task_btf()->mempolicy;
-  if (!policy) {
-    return node != bpf_get_numa_node_id();
-  }
-  return policy->mode == MPOL_LOCAL || !(policy->nodes.bits[0] >> (node % 64) & 1);
-}
-
-// Only a file that has several mappings can have been promised to somebody else.
-static __always_inline __u32 promiser_of(struct vm_area_struct* vma, struct inode* inode) {
-  if (!(vma->vm_flags & VM_MAYSHARE)) {
-    return 0;
-  }
-  struct rb_node* mappings = inode->i_mapping->i_mmap.rb_root.rb_node;
-  if (!mappings || (!mappings->rb_left && !mappings->rb_right)) {
-    return 0;
-  }
-  struct task_struct* task = current_task();
-  return other_promiser((__u64)BPF_CORE_READ(vma, vm_file, f_inode), (__u64)hugetlb_css(task));
-}
-
-SEC("fexit/alloc_hugetlb_folio")
-int BPF_PROG(page_taken, struct vm_area_struct* vma, __u64 address) {
-  __u64 page;
-  bpf_get_func_ret(ctx, &page);
-  if (page >= (__u64)-MAX_ERRNO) {
-    refused_allocation(argument(ctx, 0), address, (long)page);
-    return 0;
-  }
-  struct inode* inode = vma->vm_file->f_inode;
-  const __u32 size = size_of_shift(inode->i_blkbits);
-  const __u32 node = node_in_flags(flags_of_new_page(ctx));
-  const __u64 owner = make_owner(current_cgroup_id(), promiser_of(vma, inode));
-  __u32 number = account_number(owner, size, node, 0);
-  if (!is_account_of(account_at(number), owner, size, node)) {
-    number = search_for_account(owner, size, node, (__u64)current_cgroup());
-  }
-
+// Returns the number of the page's account.
+static __always_inline __u32 count_page(__u64 page, __u32 size, __u32 node, __u32 promiser) {
+  const __u32 number = account_of_current_task(promiser, size, node);
   __u32* slot = find_slot(page, size, true);
   if (slot && *slot) {
     strike_page(slot);
@@ -63,10 +19,39 @@ int BPF_PROG(page_taken, struct vm_area_struct* vma, __u64 address) {
   if (account) {
     __sync_fetch_and_add(&account->taken, 1);
   }
-  if (may_have_spilled(vma, node)) {
-    note_if_spilled(argument(ctx, 0), size, node);
-  }
   announce(HW_PAGES_CHANGED);
+  return number;
+}
+
+SEC("fentry/hugetlb_cgroup_commit_charge")
+int BPF_PROG(page_taken, int pool, __u64 size, void* charged, const __u64* flags) {
+  const __u32 tid = current_tid();
+  struct hw_new_page* page = &note_of(tid)->page;
+  const bool ends_in_fault = current_syscall() != SYSCALL_FALLOCATE;
+  // Until the fault's end tells, we assume that the task goes on with the file of its last page.
+  const __u32 promiser = page->tid == tid && ends_in_fault ? page->promiser : 0;
+  const __u64 address = argument(ctx, 3);
+  const __u32 node = node_in_flags(*flags);
+  *page = (struct hw_new_page){.address = address,
+                               .tid = tid,
+                               .size = size,
+                               .account = count_page(address, size, node, promiser),
+                               .promiser = promiser,
+                               .node = node,
+                               .local_node = bpf_get_numa_node_id()};
+  if (!ends_in_fault) {
+    judge_new_page(0);
+  }
+  return 0;
+}
+
+// A driver's pages for a memfd are charged to nobody.
+SEC("fexit/alloc_hugetlb_folio_reserve")
+int BPF_PROG(page_taken_by_driver) {
+  const __u64 page = result_of(ctx);
+  if (page) {
+    count_page(page, size_of_page(page), node_in_flags(read_word(page)), 0);
+  }
   return 0;
 }
 
@@ -82,25 +67,86 @@ int BPF_PROG(page_freed, int pool, __u64 size) {
 }
 
 // No charge goes with a migration. The old page is freed afterwards, and is in the ledger no more.
-SEC("fentry/hugetlb_cgroup_migrate")
-int BPF_PROG(page_migrated) {
+static __always_inline void page_migrated_handler(__u64* ctx, __u32 tid) {
   const __u64 from = argument(ctx, 0);
   const __u64 to = argument(ctx, 1);
   const __u32 size = size_of_page(from);
   __u32* slot = find_slot(from, size, false);
   const struct hw_account* old = slot ? strike_page(slot) : NULL;
   if (old) {
-    const __u32 number = search_for_account(old->owner, size, node_in_flags(read_word(to)), 0);
+    const __u32 number = account_of_owner(old->owner, size, node_in_flags(read_word(to)));
     enter_page(find_slot(to, size, true), number);
   }
   announce(HW_PAGES_CHANGED);
-  return 0;
 }
 
-SEC("fexit/hugetlb_fault")
-int BPF_PROG(fault_ended, void* mm, void* vma, __u64 address, __u32 flags, __u32 verdict) {
-  if (verdict & VM_FAULT_REFUSED) {
-    refused_fault(argument(ctx, 1), address, flags, verdict);
+HOOK_WITH_TWIN("fentry/hugetlb_cgroup_migrate", page_migrated)
+
+// Only a file that has several mappings can have been promised to somebody else.
+static __always_inline __u32 promiser_of(struct vm_area_struct* vma) {
+  if (!(vma->vm_flags & VM_MAYSHARE)) {
+    return 0;
+  }
+  struct rb_node* mappings = vma->vm_file->f_inode->i_mapping->i_mmap.rb_root.rb_node;
+  if (!mappings || (!mappings->rb_left && !mappings->rb_right)) {
+    return 0;
+  }
+  return other_promiser((__u64)BPF_CORE_READ(vma, vm_file, f_inode),
+                        (__u64)hugetlb_css(current_task()));
+}
+
+// Moves the current task's new page to the account that has this promiser.
+__noinline int correct_promiser(__u32 promiser) {
+  struct hw_new_page* page = new_page_of(current_tid());
+  if (!page) {
+    return 0;
+  }
+  page->promiser = promiser;
+  const __u32 number = account_of_current_task(promiser, page->size, page->node);
+  struct hw_account* from = account_at(page->account);
+  struct hw_account* to = account_at(number);
+  __u32* slot = find_slot(page->address, page->size, false);
+  // Another thread may have freed the page already.
+  if (from && to && slot &&
+      __sync_val_compare_and_swap(slot, page->account, number) == page->account) {
+    __sync_fetch_and_add(&from->used, -1);
+    __sync_fetch_and_add(&from->freed, 1);
+    __sync_fetch_and_add(&to->used, 1);
+    announce(HW_PAGES_CHANGED);
   }
   return 0;
 }
+
+static __always_inline bool may_have_spilled(struct vm_area_struct* vma,
+                                             const struct hw_new_page* page) {
+  if (!has_policies()) {
+    return false;
+  }
+  struct mempolicy* policy = vma->vm_policy ?: bpf_get_current_task_btf()->mempolicy;
+  if (!policy) {
+    return page->node != page->local_node;
+  }
+  return policy->mode == MPOL_LOCAL || !(policy->nodes.bits[0] >> (page->node % 64) & 1);
+}
+
+// hugetlb_fault(mm, vma, address, flags) returns its verdict.
+static __always_inline void fault_ended_handler(__u64* ctx, __u32 tid) {
+  struct hw_new_page* page = new_page_of(tid);
+  if (ctx[4] & VM_FAULT_REFUSED) {
+    refused_fault(argument(ctx, 1), ctx[2], ctx[3], ctx[4]);
+  } else if (page) {
+    struct vm_area_struct* vma = (struct vm_area_struct*)ctx[1];
+    const __u32 promiser = promiser_of(vma);
+    if (promiser != page->promiser) {
+      correct_promiser(promiser);
+    }
+    if (may_have_spilled(vma, page)) {
+      judge_new_page(argument(ctx, 1));
+    }
+  }
+  if (page) {
+    page->address = 0;
+  }
+}
+
+HOOK_WITH_TWIN("fexit/hugetlb_fault", fault_ended)

@@ -1,5 +1,6 @@
 // Reports each attempt to resize a pool.
 #include "common/pools.h"
+#include "common/tenants.h"
 
 // A write that gets fewer pages than it asked for succeeds, and the kernel forgets the wish.
 SEC("fexit/__nr_hugepages_store_common")

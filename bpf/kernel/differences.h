@@ -11,23 +11,15 @@ extern const volatile struct hw_settings settings;
 #define HAS_FIELD(type, field) bpf_core_field_exists(((type*)0)->field)
 #define HAS_VALUE(type, name) bpf_core_enum_value_exists(type, name)
 
-// Results of hooked functions
+// Arguments and results of hooked functions
 
 // Takes what hugetlb_reserve_pages returned.
 static __always_inline bool promise_was_refused(long result) {
   return settings.reserve_returns_count ? result < 0 : (__u8)result == 0;
 }
 
-// The first word of the page that the allocator returned. The result follows the arguments in
-// `ctx`. The verifier wants a fixed offset in each load, so the compiler must not merge the two.
-static __always_inline __u64 flags_of_new_page(const unsigned long long* ctx) {
-  if (settings.allocator_has_mm) {
-    const __u64 flags = *(const __u64*)ctx[4];
-    asm volatile("" ::"r"(flags));
-    return flags;
-  }
-  return *(const __u64*)ctx[3];
-}
+// The number of an argument of userfaultfd's copy, counted from its page table entry.
+static __always_inline __u32 copy_argument(__u32 index) { return index + settings.copy_has_mm; }
 
 // Pages
 
@@ -48,8 +40,18 @@ static __always_inline bool is_exclusive(__u64 flags) {
 
 static __always_inline __u32 size_of_page(__u64 page) {
   struct folio* folio = (struct folio*)page;
-  return 1U << (HAS_FIELD(struct folio, _folio_order) ? BPF_CORE_READ(folio, _folio_order)
-                                                      : BPF_CORE_READ(folio, _flags_1) & 0xff);
+  if (HAS_FIELD(struct folio, _folio_order)) {
+    return 1U << BPF_CORE_READ(folio, _folio_order);
+  }
+  if (HAS_FIELD(struct page, compound_order)) {
+    struct page* second = (struct page*)(page + page_stride(1));
+    return 1U << BPF_CORE_READ(second, compound_order);
+  }
+  return 1U << (BPF_CORE_READ(folio, _flags_1) & 0xff);
+}
+
+static __always_inline bool is_head_page(__u64 flags) {
+  return flags >> bpf_core_enum_value(enum pageflags, PG_head) & 1;
 }
 
 static __always_inline struct cgroup_subsys_state* charged_css(__u64 page) {
@@ -139,31 +141,68 @@ static __always_inline struct task_struct* task_of_mapping(struct vm_area_struct
   return HAS_FIELD(struct mm_struct, owner) ? BPF_CORE_READ(vma, vm_mm, owner) : NULL;
 }
 
+// Whether somebody has the mmap lock for writing.
 static __always_inline bool mappings_may_be_changing(struct mm_struct* mm) {
-  return !HAS_FIELD(struct rw_semaphore, count) ||
-         (read_word((__u64)mm + OFFSET_OF(struct mm_struct, mmap_lock) +
-                    OFFSET_OF(struct rw_semaphore, count)) &
-          RWSEM_WRITER_LOCKED);
+  const __u64 lock = (__u64)mm + OFFSET_OF(struct mm_struct, mmap_lock);
+  if (HAS_FIELD(struct rw_semaphore, count)) {
+    return read_word(lock + OFFSET_OF(struct rw_semaphore, count)) & RWSEM_WRITER_LOCKED;
+  }
+  return read_half_word(lock + OFFSET_OF(struct rw_semaphore, rwbase.readers)) ==
+         RWBASE_WRITER_BIAS;
 }
+
+// System calls, on x86-64 and arm64
 
 static __always_inline bool is_x86_64(void) { return HAS_FIELD(struct pt_regs, orig_ax); }
+static __always_inline bool is_arm64(void) { return HAS_FIELD(struct pt_regs, syscallno); }
 
-// A digest of the system call that a task is in, or 0 once that has a result.
-static __always_inline __u64 call_in_progress(struct pt_regs* regs) {
-  if (!is_x86_64() || BPF_CORE_READ(regs, ax) != (__u64)-ENOSYS) {
-    return 0;
-  }
-  return (BPF_CORE_READ(regs, si) ^ BPF_CORE_READ(regs, r10) << 24 ^ BPF_CORE_READ(regs, r8) << 44)
-             << 8 |
-         (__u8)BPF_CORE_READ(regs, orig_ax);
-}
+#define SYSCALL_MMAP (is_x86_64() ? 9 : 222)
+#define SYSCALL_SHMGET (is_x86_64() ? 29 : 194)
+#define SYSCALL_FALLOCATE (is_x86_64() ? 285 : 47)
 
+// Negative during a page fault, and on any other architecture.
 static __always_inline int current_syscall(void) {
   struct pt_regs* regs = current_registers();
   if (is_x86_64()) {
     return (int)regs->orig_ax;
   }
-  return HAS_FIELD(struct pt_regs, syscallno) ? regs->syscallno : -1;
+  return is_arm64() ? regs->syscallno : -1;
+}
+
+// `index` counts from 0, and must be a constant.
+static __always_inline __u64 syscall_argument(struct pt_regs* regs, int index) {
+  if (is_arm64()) {
+    return index == 0 ? BPF_CORE_READ(regs, orig_x0)
+                      : READ_ELEMENT(regs, struct pt_regs, regs, index);
+  }
+  if (!is_x86_64()) {
+    return 0;
+  }
+  switch (index) {
+    case 0:
+      return BPF_CORE_READ(regs, di);
+    case 1:
+      return BPF_CORE_READ(regs, si);
+    case 2:
+      return BPF_CORE_READ(regs, dx);
+    case 3:
+      return BPF_CORE_READ(regs, r10);
+    case 4:
+      return BPF_CORE_READ(regs, r8);
+    default:
+      return BPF_CORE_READ(regs, r9);
+  }
+}
+
+// The number of the system call that a task is in, or a negative one once that has a result.
+static __always_inline int unfinished_syscall(struct pt_regs* regs) {
+  if (is_x86_64()) {
+    return BPF_CORE_READ(regs, ax) == (__u64)-ENOSYS ? (int)BPF_CORE_READ(regs, orig_ax) : -1;
+  }
+  // Here the result replaces the first argument.
+  return is_arm64() && READ_ELEMENT(regs, struct pt_regs, regs, 0) == BPF_CORE_READ(regs, orig_x0)
+             ? BPF_CORE_READ(regs, syscallno)
+             : -1;
 }
 
 #undef HAS_FIELD

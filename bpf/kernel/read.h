@@ -37,6 +37,12 @@ static __always_inline __u64 argument(void* ctx, __u32 index) {
   return value;
 }
 
+static __always_inline __u64 result_of(void* ctx) {
+  __u64 value;
+  bpf_get_func_ret(ctx, &value);
+  return value;
+}
+
 static __always_inline struct task_struct* current_task(void) {
   return (struct task_struct*)bpf_get_current_task();
 }

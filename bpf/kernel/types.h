@@ -33,8 +33,9 @@
 #define POINTER_TAGS 0x3UL
 #define MAX_ERRNO 4095
 #define RWSEM_WRITER_LOCKED 0x1UL
-#define X86_64_MMAP 9
-#define X86_64_SHMGET 29
+#define RWBASE_WRITER_BIAS (1U << 30)
+#define SHM_HUGETLB 04000
+#define SHM_NORESERVE 010000
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -72,7 +73,14 @@ struct rb_root_cached {
   struct rb_root rb_root;
 };
 
+struct kernfs_iattrs {
+  struct {
+    __u32 val;
+  } ia_uid;
+};
+
 struct kernfs_node {
+  struct kernfs_iattrs* iattr;  // null while it is root's
   struct kernfs_node* parent;
   struct kernfs_node* __parent;  // since 6.15
   const char* name;
@@ -98,6 +106,28 @@ struct cgroup_subsys_state {
 struct css_set {
   struct cgroup_subsys_state* subsys[1];
   struct cgroup* dfl_cgrp;
+};
+
+struct cgroup_namespace {
+  struct css_set* root_cset;
+};
+
+struct nsproxy {
+  struct cgroup_namespace* cgroup_ns;
+};
+
+struct ipc_namespace {
+  unsigned long shm_ctlmax;
+  unsigned long shm_ctlall;
+  unsigned long shm_tot;
+  int shm_ctlmni;
+};
+
+struct ipc_params {
+  int flg;
+  union {
+    unsigned long size;
+  } u;
 };
 
 struct page_counter {
@@ -129,7 +159,12 @@ struct files_struct {
   struct fdtable* fdt;
 };
 
+struct rwbase_rt {
+  atomic_t readers;
+};
+
 struct rw_semaphore {
+  struct rwbase_rt rwbase;  // with PREEMPT_RT
   struct {
     __s64 counter;
   } count;  // not with PREEMPT_RT
@@ -145,6 +180,7 @@ struct signal_struct {
   atomic_t live;
   int group_exit_code;
   struct mm_struct* oom_mm;
+  struct list_head thread_head;
 };
 
 struct task_struct {
@@ -153,6 +189,8 @@ struct task_struct {
   char comm[16];
   struct task_struct* group_leader;
   struct signal_struct* signal;
+  struct list_head thread_node;
+  struct nsproxy* nsproxy;
   const struct cred* real_cred;
   struct files_struct* files;
   struct mm_struct* mm;
@@ -171,6 +209,8 @@ struct pt_regs {
   unsigned long r8;
   unsigned long r9;
   int syscallno;  // arm64
+  __u64 orig_x0;
+  __u64 regs[1];
 };
 
 struct hstate {
@@ -299,6 +339,7 @@ struct page {
   struct address_space* mapping;
   unsigned long private;
   atomic_t _refcount;
+  unsigned char compound_order;  // in the second page, before folios had it
 };
 
 struct folio {
@@ -310,7 +351,7 @@ struct folio {
 #pragma clang attribute pop
 
 enum cgroup_subsys_id { memory_cgrp_id, hugetlb_cgrp_id };
-enum pageflags { PG_anon_exclusive };
+enum pageflags { PG_head, PG_anon_exclusive };
 
 // The contexts of iterators are stable, so they need no relocation.
 struct bpf_iter_meta {

@@ -1,4 +1,4 @@
-// The search for an account that is not at the first place to look.
+// The ledger's slow paths: an account that is not at the first place to look, and a new chunk.
 #include "ledger/ledger.h"
 
 #define LONGEST_SEARCH 256
@@ -11,11 +11,18 @@ struct account_search {
   __u32 found;
 };
 
+// One cgroup can need an account for each promiser and NUMA node. Such further accounts must leave
+// room for the first one of every tenant.
+static __always_inline bool may_split_accounts(void) {
+  return state.open_accounts < settings.accounts / 2 + settings.accounts / 8;
+}
+
 static long try_account(__u32 step, struct account_search* search) {
   const __u32 number = account_number(search->owner, search->size, search->node, step);
   struct hw_account* account = account_at(number);
   if (account && !account->owner &&
       __sync_val_compare_and_swap(&account->owner, 0, search->owner) == 0) {
+    __sync_fetch_and_add(&state.open_accounts, 1);
     if (search->cgroup) {
       name_cgroup(search->cgroup);
     }
@@ -28,8 +35,33 @@ static long try_account(__u32 step, struct account_search* search) {
   return 1;
 }
 
+// `cgroup` is named if the account is new, unless it is 0.
 __noinline __u32 search_for_account(__u64 owner, __u32 size, __u32 node, __u64 cgroup) {
   struct account_search search = {.owner = owner, .cgroup = cgroup, .size = size, .node = node};
   bpf_loop(LONGEST_SEARCH, try_account, &search, 0);
+  if (!search.found) {
+    note_table_full(HW_TABLE_ACCOUNTS);
+  }
   return search.found;
+}
+
+__noinline __u32 account_of_cgroup(__u64 cgroup, __u32 promiser, __u32 size, __u32 node) {
+  const __u64 counted = cgroup_for_account(cgroup);
+  if (promiser && !may_split_accounts()) {
+    promiser = 0;
+  }
+  return search_for_account(make_owner(cgroup_id((struct cgroup*)counted), promiser), size, node,
+                            counted);
+}
+
+__noinline __u32 account_of_owner(__u64 owner, __u32 size, __u32 node) {
+  return may_split_accounts() ? search_for_account(owner, size, node, 0) : 0;
+}
+
+__noinline int add_chunk(__u32 key, __u64 first_page) {
+  const struct hw_slot_chunk empty = {.first_page = first_page};
+  if (bpf_map_update_elem(&page_slots, &key, &empty, BPF_NOEXIST) == -E2BIG) {
+    note_table_full(HW_TABLE_PAGES);
+  }
+  return 0;
 }

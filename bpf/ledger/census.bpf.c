@@ -9,7 +9,7 @@ struct adoption {
   __u64 mapping;
   struct cgroup_subsys_state* charged;
   struct cgroup* cgroup;
-  __u64 owner;
+  __u32 promiser;
 };
 
 static __always_inline struct vm_area_struct* mapping_at(struct rb_node* node, bool anonymous) {
@@ -52,12 +52,11 @@ static __always_inline void find_owner(struct adoption* adoption, struct page* p
   adoption->mapping = mapping;
   adoption->charged = charged;
   adoption->cgroup = (struct cgroup*)guess_owner(mapping, (__u64)BPF_CORE_READ(charged, cgroup));
-  __u32 promiser = 0;
+  adoption->promiser = 0;
   if (mapping && !(mapping & PAGE_MAPPING_ANON)) {
-    promiser =
+    adoption->promiser =
         other_promiser((__u64)BPF_CORE_READ((struct address_space*)mapping, host), (__u64)charged);
   }
-  adoption->owner = make_owner(cgroup_id(adoption->cgroup), promiser);
 }
 
 static long adopt_next(__u32 step, struct adoption* adoption) {
@@ -75,7 +74,7 @@ static long adopt_next(__u32 step, struct adoption* adoption) {
     return 0;
   }
   const __u32 node = node_in_flags(read_word(page));
-  enter_page(slot, search_for_account(adoption->owner, size, node, (__u64)adoption->cgroup));
+  enter_page(slot, account_of_cgroup((__u64)adoption->cgroup, adoption->promiser, size, node));
   // If it was freed meanwhile, that hook may have found the slot still empty.
   if (slot && !page_is_used((struct page*)page)) {
     strike_page(slot);

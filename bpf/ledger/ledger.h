@@ -1,15 +1,10 @@
 // The ledger: who took each used page, and how many each cgroup has on each node.
 #pragma once
 
-#include "common/cgroups.h"
-
-// Accounts are numbered from 1. A slot has the number of its page's account, or 0 while it is free.
-struct slot_chunk {
-  __u32 slots[HW_SLOTS_PER_CHUNK];
-};
+#include "common/tenants.h"
 
 // Userspace sizes both for the machine.
-SPARSE_MAP(page_slots, __u32, struct slot_chunk, 1);
+SPARSE_MAP(page_slots, __u32, struct hw_slot_chunk, 1);
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
   __uint(map_flags, BPF_F_MMAPABLE);
@@ -18,25 +13,30 @@ struct {
   __type(value, struct hw_account);
 } accounts SEC(".maps") __weak;
 
-static const struct slot_chunk kEmptyChunk;
-
 static __always_inline __u64 make_owner(__u32 cgroup, __u32 promiser) {
   return (__u64)promiser << 32 | cgroup;
 }
 
+// Adds the chunk that has this key, and whose first slot is for `first_page`.
+int add_chunk(__u32 key, __u64 first_page);
+
 static __always_inline __u32* find_slot(__u64 page, __u32 size, bool add) {
   const __u64 number = page / page_stride(size);
+  const __u64 index = number % HW_SLOTS_PER_CHUNK;
   // An odd multiple of the size, which is a power of two and at least 16, so no two sizes share a
   // key. The kernel compares keys byte by byte, and these 32 bits span 2 PiB.
   const __u32 key = (number / HW_SLOTS_PER_CHUNK * 2 + 1) * (size / 16);
-  struct slot_chunk* chunk =
-      add ? find_or_add(&page_slots, &key, &kEmptyChunk) : bpf_map_lookup_elem(&page_slots, &key);
+  struct hw_slot_chunk* chunk = bpf_map_lookup_elem(&page_slots, &key);
+  if (!chunk && add) {
+    add_chunk(key, page - index * page_stride(size));
+    chunk = bpf_map_lookup_elem(&page_slots, &key);
+  }
   if (!chunk) {
     return NULL;
   }
   // Or clang 22 adds before it tests, which the verifier refuses.
   barrier_var(chunk);
-  return &chunk->slots[number % HW_SLOTS_PER_CHUNK];
+  return &chunk->slots[index];
 }
 
 static __always_inline struct hw_account* account_at(__u32 number) {
@@ -46,8 +46,7 @@ static __always_inline struct hw_account* account_at(__u32 number) {
 
 // Where to look for an account at the given step of a search.
 static __always_inline __u32 account_number(__u64 owner, __u32 size, __u32 node, __u32 step) {
-  const __u64 hash = (owner + ((__u64)(size + node) << 20)) * 0x9e3779b97f4a7c15ULL;
-  return (((hash >> 40) + step) & (settings.accounts - 1)) + 1;
+  return ((hash_of(owner + ((__u64)(size + node) << 20)) + step) & (settings.accounts - 1)) + 1;
 }
 
 static __always_inline bool is_account_of(const struct hw_account* account, __u64 owner, __u32 size,
@@ -56,9 +55,23 @@ static __always_inline bool is_account_of(const struct hw_account* account, __u6
          !account->retired;
 }
 
-// Finds or claims an account, and returns its number, or 0 if the table is too full. `cgroup` is
-// named if the account is new, unless it is 0.
-__u32 search_for_account(__u64 owner, __u32 size, __u32 node, __u64 cgroup);
+// The cgroup in whose name new accounts are opened for the one at this address.
+static __always_inline __u64 cgroup_for_account(__u64 cgroup) {
+  return cgroup_with_room(cgroup, state.open_accounts, settings.accounts, HW_TABLE_ACCOUNTS);
+}
+
+// Both return the number of an account, which they open if need be, or 0 if the table is too full.
+__u32 account_of_cgroup(__u64 cgroup, __u32 promiser, __u32 size, __u32 node);
+// For pages that move on from another account of the same cgroup.
+__u32 account_of_owner(__u64 owner, __u32 size, __u32 node);
+
+static __always_inline __u32 account_of_current_task(__u32 promiser, __u32 size, __u32 node) {
+  const __u64 owner = make_owner(current_cgroup_id(), promiser);
+  const __u32 number = account_number(owner, size, node, 0);
+  return is_account_of(account_at(number), owner, size, node)
+             ? number
+             : account_of_cgroup((__u64)current_cgroup(), promiser, size, node);
+}
 
 // Empties the slot and returns the page's account. Of two that race to do so, one gets null.
 static __always_inline struct hw_account* strike_page(__u32* slot) {
@@ -73,9 +86,7 @@ static __always_inline struct hw_account* strike_page(__u32* slot) {
 // Does nothing if the page is entered already: a census can meet a page that is being taken.
 static __always_inline struct hw_account* enter_page(__u32* slot, __u32 number) {
   struct hw_account* account = account_at(number);
-  if (!slot || !account) {
-    __sync_fetch_and_add(&state.pages_unrecorded, 1);
-  } else if (__sync_val_compare_and_swap(slot, 0, number) == 0) {
+  if (slot && account && __sync_val_compare_and_swap(slot, 0, number) == 0) {
     __sync_fetch_and_add(&account->used, 1);
   }
   return account;

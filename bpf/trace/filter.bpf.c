@@ -28,7 +28,8 @@ __noinline int is_chosen_task(void) {
     return false;
   }
   if (settings.trace.tasks & HW_BY_DESCENT) {
-    const struct hw_traced_task* task = current_traced_task(0);
+    const struct hw_traced_task* task =
+        bpf_task_storage_get(&traced_tasks, bpf_get_current_task_btf(), NULL, 0);
     if (!task || !task->followed) {
       return false;
     }

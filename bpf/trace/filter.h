@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/cgroups.h"
+#include "common/placement.h"
 #include "hugeward/trace.h"
 
 struct {
@@ -13,10 +14,6 @@ struct {
 
 static __always_inline __u64 node_bit(int node) {
   return node >= 0 && node < HW_MASK_NODES ? 1ULL << node : 0;
-}
-
-static __always_inline struct hw_traced_task* current_traced_task(__u64 flags) {
-  return bpf_task_storage_get(&traced_tasks, bpf_get_current_task_btf(), NULL, flags);
 }
 
 // Whether the current task has a chosen pid, cgroup and descent.
@@ -36,3 +33,13 @@ static __always_inline bool traces_kind(enum hw_trace_kind kind) {
 static __always_inline bool traces_all_nodes(void) { return settings.trace.nodes == ~0ULL; }
 
 static __always_inline bool traces_nodes(__u64 nodes) { return settings.trace.nodes & nodes; }
+
+// A mapping or a failure concerns every NUMA node that the task may use.
+static __always_inline bool traces_placement(const struct hw_placement* placement) {
+  return traces_all_nodes() || traces_nodes(allowed_nodes(placement));
+}
+
+static __always_inline bool traces_refusal(const struct hw_refusal* refusal) {
+  return traces_kind(HW_TRACE_FAILURE) && traces_placement(&refusal->placement) &&
+         traces_task(refusal->size);
+}

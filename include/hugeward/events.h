@@ -25,13 +25,34 @@ enum hw_cause {
   HW_CAUSE_PAST_END_OF_FILE,
   HW_CAUSE_HARDWARE_POISON,
   HW_CAUSE_GUARD,
+  HW_CAUSE_SHM_SETTING,
 };
 
-enum hw_operation { HW_OP_FAULT, HW_OP_MMAP, HW_OP_SHMGET, HW_OP_FALLOCATE };
+enum hw_operation {
+  HW_OP_FAULT,
+  HW_OP_MMAP,
+  HW_OP_SHMGET,
+  HW_OP_FALLOCATE,
+  HW_OP_USERFAULTFD,
+  HW_OP_DRIVER,
+  HW_OP_FORK
+};
+
+// The sysctl behind HW_CAUSE_SHM_SETTING.
+enum hw_shm_setting { HW_SHM_GROUP, HW_SHM_MAX, HW_SHM_ALL, HW_SHM_MNI };
 
 // In the order of Outcome, but for the last: the kernel touched the page on behalf of a system
 // call, and the call's number decides.
-enum hw_outcome { HW_GOT_NOTHING, HW_GOT_SIGBUS, HW_GOT_ENOMEM, HW_GOT_ENOSPC, HW_GOT_BY_SYSCALL };
+enum hw_outcome {
+  HW_GOT_NOTHING,
+  HW_GOT_SIGBUS,
+  HW_GOT_ENOMEM,
+  HW_GOT_ENOSPC,
+  HW_GOT_EPERM,
+  HW_GOT_EINVAL,
+  HW_GOT_EEXIST,
+  HW_GOT_BY_SYSCALL
+};
 
 enum { HW_MASK_NODES = 64, HW_COMM_SIZE = 16 };
 
@@ -81,7 +102,7 @@ struct hw_refusal {
   __u8 cause;
   __u8 had_promise : 1;
   __u8 bound_on_mapping : 1;
-  __u8 unused : 6;
+  __u8 shm_setting : 6;
 };
 
 struct hw_failure_event {
@@ -89,7 +110,7 @@ struct hw_failure_event {
   struct hw_refusal refusal;
   __s64 promised;
   __s64 room_to_overcommit;
-  __u32 free[HW_MASK_NODES];
+  __u32 free[HW_MASK_NODES];  // only those up to the last NUMA node are sent
 };
 
 struct hw_spill_event {

@@ -21,8 +21,14 @@ struct hw_account {
 // costs a lookup and no insert.
 enum { HW_SLOTS_PER_CHUNK = 16 };
 
+// A slot has the number of its page's account, counted from 1, or 0 while the page is free.
+struct hw_slot_chunk {
+  __u64 first_page;  // the address of the kernel's record of the page in the first slot
+  __u32 slots[HW_SLOTS_PER_CHUNK];
+};
+
 // Tallies count failures by hw_cause, and spills.
-enum { HW_TALLY_SPILL = 0xffff };
+enum { HW_TALLY_SPILL = 0xffff, HW_MOST_TALLIES = 4096 };
 
 struct hw_tally_key {
   __u32 cgroup;  // 0 for spills
@@ -55,6 +61,11 @@ struct hw_census {
   __u64 next;  // 0 to begin
   __u32 size;
   __u32 status;
+};
+
+// Asks for the pages of one chunk to be struck from the ledger if they are no longer used.
+struct hw_sweep {
+  __u32 chunk;
 };
 
 // From a hugetlb memfd of the caller's to the kernel's record of that pool.

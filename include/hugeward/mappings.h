@@ -19,6 +19,7 @@ struct hw_mapping {
   __u32 cgroup;
   __u32 size;
   __u8 shared;
+  __u8 confined;    // `placement` leaves out some NUMA node
   __u8 opener;      // the process opened the file itself: it was not inherited or passed on
   __u8 foreign;     // the promise is charged to another cgroup than the process's
   __u8 for_copies;  // a private, read-only view of pages that exist, which needs none of its own

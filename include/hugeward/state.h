@@ -16,8 +16,10 @@ struct hw_settings {
   __u32 reserve_returns_count;  // hugetlb_reserve_pages returns pages or an errno, not a bool
   __u64 nodes;                  // a mask of those with memory
   __u32 accounts;               // the length of their table, a power of two
-  __u32 allocator_has_mm;       // the function that takes a page has a fourth argument
-  __u64 follow_exits;           // of the processes that are refused
+  __u32 copy_has_mm;            // userfaultfd's copy has the mm as its first argument
+  __u32 node_limit;             // one more than the highest NUMA node
+  __u32 for_trace;              // the programs serve `hugeward trace`
+  __u64 hash_seed;              // random, so that nobody can aim at another's place in a table
   struct hw_trace_filter trace;
 };
 
@@ -28,10 +30,23 @@ enum hw_change {
   HW_TALLIES_CHANGED = 4,
 };
 
+enum hw_table {
+  HW_TABLE_ACCOUNTS = 1,
+  HW_TABLE_TALLIES = 2,
+  HW_TABLE_MAPPERS = 4,
+  HW_TABLE_PAGES = 8
+};
+
 struct hw_state {
   __u64 changes;           // hw_change bits; userspace takes them with an exchange
   __u64 events_lost;       // the ring or a map was full
-  __u64 pages_unrecorded;  // missing from the ledger until the next census
-  __u64 first_hstate;      // set by userspace: the kernel numbers its pools from this one
-  __u64 tracing;  // set by userspace: starts and stops all of a trace's hooks at one moment
+  __u64 full_tables;       // hw_table bits; userspace takes them with an exchange
+  __u64 covered_by_twins;  // how often a twin ran for a hook that the kernel had skipped
+  __u64 open_accounts;     // the programs add to these two, and userspace subtracts
+  __u64 open_tallies;
+  __u64 shared_promises;  // set by userspace while some shared file has untouched pages
+  __u64 default_hstate;   // set by userspace
+  __u64 pool_count;       // set by userspace
+  __u64 first_hstate;     // set by userspace: the kernel numbers its pools from this one
+  __u64 tracing;          // set by userspace: starts and stops all of a trace's hooks at one moment
 };

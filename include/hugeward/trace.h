@@ -29,9 +29,7 @@ enum { HW_NO_NODE = -1, HW_LATENCY_BUCKETS = 32, HW_MOST_TRACED = 1024 };
 
 // Kept with each task, and gone with it.
 struct hw_traced_task {
-  __u64 fault_began_ns;
-  __s32 fault_node;  // of the page that the fault took
-  __u32 followed;    // it descends from the traced command
+  __u32 followed;  // it descends from the traced command
 };
 
 struct hw_trace_counts {

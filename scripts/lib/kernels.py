@@ -40,7 +40,7 @@ KERNELS = {
     "newest": Kernel(Runs.ALL, ("trixie-backports",), "linux-image-amd64"),
 }
 # What scripts/test runs unless it is told otherwise.
-DEFAULT = ("6.1", "6.12")
+DEFAULT = tuple(KERNELS)
 
 _STORE = CACHE / "kernels"
 _BOOT_MODULES = ("virtio_pci", "9pnet_virtio", "9p", "overlay")

@@ -314,7 +314,19 @@ def test_a_reservation_is_also_a_cap(machine, agent, load):
     assert_says(watcher.wait_for("reserved_cgroup_pressure"), "1 OOM kill", "limit of 16Mi")
 
 
-@pytest.mark.kernel("6.12", "newest")
+@pytest.mark.kernel("newest")
+def test_memory_max_is_the_cause_of_a_sigbus(machine, agent, load):
+    run("mount", "-o", "remount,memory_hugetlb_accounting", "/sys/fs/cgroup")
+    machine.defer(run, "mount", "--options-mode=ignore", "-o", "remount", "/sys/fs/cgroup")
+    agent()
+    service = machine.cgroup("system.slice/db.service", memory_max=32 * MiB)
+    process = load(cgroup=service)
+    with pytest.raises(BusError):
+        process.take(32)
+    assert_refusal(failure(pid=process.pid), "memory_limit", "SIGBUS", "memory.max of 32Mi")
+
+
+@pytest.mark.kernel("6.12")
 def test_a_fault_spins_under_memory_max(machine, agent, load):
     run("mount", "-o", "remount,memory_hugetlb_accounting", "/sys/fs/cgroup")
     machine.defer(run, "mount", "--options-mode=ignore", "-o", "remount", "/sys/fs/cgroup")

@@ -19,6 +19,7 @@ def put_a_promise_at_risk(machine, load):
 @pytest.mark.kernel("6.1", "newest")
 @pytest.mark.parametrize("flags", [(), ("--enforce=guard", reserve(1, 0))], ids=["plain", "guard"])
 def test_a_process_that_keeps_its_mmap_lock_delays_nothing(machine, load, agent, hugeward, flags):
+    machine.cgroup("system.slice")  # Turning cpusets on later would wait for the lock.
     running = agent(*flags)
     database = machine.cgroup("system.slice/db.service", controllers=())
     stuck = load(cgroup=database, node=0)

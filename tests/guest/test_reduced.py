@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PAGE, run
+from harness import PAGE, run, wait_until
 from harness.agreement import FLAGS, assert_agree, by_agent
 
 bare_machine = pytest.mark.shape(numa=False, append="cgroup_disable=hugetlb")
@@ -70,17 +70,19 @@ def test_without_bpf_pages_of_the_root_cgroup_may_be_a_services(machine, load, a
 
 
 @pytest.mark.kernel("6.12")
-def test_pages_that_pass_no_hook_are_unknown_until_the_next_census(machine, load, agent):
+def test_pages_and_frees_that_pass_no_hook_are_put_right(machine, load, agent):
     running = agent(*FLAGS)
-    process = load(cgroup=machine.cgroup("kubepods/job"), node=0)
-    process.take(1)
+    process = load(cgroup=machine.cgroup("kubepods/job"), bind=0)
+    seen = process.take(2)
+    running.metrics()
     # The probes stay attached and see nothing, as when a kernel goes round a hooked function.
     machine.defer(run, "sysctl", "kernel.ftrace_enabled=1")
     run("sysctl", "kernel.ftrace_enabled=0")
     process.take(4)
-    assert by_agent(running) in ({(0, "pods"): 1, (0, "unknown"): 4}, {(0, "pods"): 5})
-    running.wait_until(lambda: by_agent(running) == {(0, "pods"): 5}, "the census")
+    assert by_agent(running) == {(0, "pods"): 6}
     assert "no probe saw" in running.finding("degraded")["message"]
+    seen.unmap()
+    wait_until(lambda: by_agent(running) == {(0, "pods"): 4}, "the sweep", timeout=20)
     run("sysctl", "kernel.ftrace_enabled=1")
 
 

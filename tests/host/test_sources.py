@@ -28,6 +28,6 @@ def test_only_the_probes_know_the_records_and_maps_of_the_bpf_programs():
 
 
 def test_only_one_file_of_the_bpf_programs_asks_what_the_kernel_has():
-    asks = re.compile(r"bpf_core_\w+_exists|settings\.(?:allocator|reserve)_")
+    asks = re.compile(r"bpf_core_\w+_exists|settings\.(?:copy|reserve)_")
     assert [source.name for source in (ROOT / "bpf").rglob("*.[ch]")
             if asks.search(source.read_text())] == ["differences.h"]

@@ -58,8 +58,14 @@ struct FakeKernel : Kernel {
   bool close_account(AccountId id, const Account& /*last*/) override {
     return ledger.erase(id) > 0;
   }
-  bool take_overflow() override { return false; }
+  std::set<std::string> take_full_tables() override { return std::exchange(full_tables, {}); }
+  void sweep_ledger() override {
+    for (const AccountId id : std::exchange(emptied_by_sweep, {})) {
+      ledger.at(id).used = 0;
+    }
+  }
   bool take_census(PageSize /*size*/) override {
+    ++censuses;
     ledger.merge(found_by_census);
     return true;
   }
@@ -80,6 +86,7 @@ struct FakeKernel : Kernel {
   std::set<int> take_changed_mappers() override { return std::exchange(changed_mappers, {}); }
   bool follow_mapper(int pid) override { return changed_mappers.contains(pid); }
   void unfollow_mapper(int /*pid*/) override {}
+  void set_shared_promises(bool /*exist*/) override {}
   std::set<int> processes() const override {
     std::set<int> pids;
     for (const auto& [pid, list] : mappings) {
@@ -128,6 +135,9 @@ struct FakeKernel : Kernel {
   std::map<RepeatKey, Repeats> folds;
   Accounts ledger;
   Accounts found_by_census;
+  int censuses = 0;
+  std::set<AccountId> emptied_by_sweep;
+  std::set<std::string> full_tables;
   Tallies counted;
   std::map<CgroupId, std::string> paths;
   std::set<CgroupId> watched;

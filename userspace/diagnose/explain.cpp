@@ -10,11 +10,21 @@
 namespace hugeward {
 namespace {
 
+// kernel.shmall counts base pages. Where they are larger, the advice is more than enough.
+constexpr Bytes kSmallestBasePage = 4096;
+
+std::string_view call_of(Operation operation) {
+  if (operation == Operation::userfaultfd) {
+    return "UFFDIO_COPY";
+  }
+  return operation == Operation::driver ? "a driver's request" : name_of(operation);
+}
+
 std::string what_it_got(const Failure& failure) {
   if (failure.operation != Operation::fault) {
     return fmt::format("got {} from {} for {}",
                        failure.outcome == Outcome::none ? "a refusal" : name_of(failure.outcome),
-                       name_of(failure.operation), phrase::pages(failure.asked, failure.size));
+                       call_of(failure.operation), phrase::pages(failure.asked, failure.size));
   }
   if (failure.outcome == Outcome::efault) {
     return "got EFAULT (\"Bad address\")";
@@ -121,6 +131,40 @@ std::string cgroup_limit_text(const Failure& failure) {
       state, raise, phrase::limit_file(size, true));
 }
 
+std::string shm_setting_text(const Failure& failure) {
+  const Bound& bound = failure.bound;
+  // No sum may overflow, whatever size was asked for.
+  const Bytes asked =
+      failure.size.bytes_of(std::min(failure.asked, failure.size.pages_in(Bytes{1} << 60)));
+  switch (bound.shm_setting) {
+    case ShmSetting::shmmax:
+      return fmt::format(
+          "kernel.shmmax limits a SysV segment to {}, which is no shortage of pages; raise it in "
+          "the process's IPC namespace: `sysctl kernel.shmmax={}`",
+          phrase::amount(bound.limit), asked);
+    case ShmSetting::shmall:
+      return fmt::format(
+          "kernel.shmall limits all SysV segments together to {}, and they have {} already, which "
+          "is no shortage of pages; raise it in the process's IPC namespace: `sysctl "
+          "kernel.shmall={}`",
+          phrase::amount(bound.limit), phrase::amount(bound.used),
+          (bound.used + asked) / kSmallestBasePage);
+    case ShmSetting::shmmni:
+      return fmt::format(
+          "kernel.shmmni allows {} SysV segments, and there are that many already; remove unused "
+          "ones, which `ipcs -m` lists, or raise it in the process's IPC namespace: `sysctl "
+          "kernel.shmmni={}`",
+          bound.limit, bound.limit + 1);
+    case ShmSetting::hugetlb_shm_group:
+      break;
+  }
+  return "only the group in vm.hugetlb_shm_group may use SHM_HUGETLB, and the process is not in "
+         "it, "
+         "which is no shortage of pages; set that sysctl to the id of one of its groups, or give "
+         "it "
+         "CAP_IPC_LOCK";
+}
+
 std::string why_text(const Failure& failure, const Snapshot& snapshot) {
   const Bound& bound = failure.bound;
   const PageSize size = failure.size;
@@ -166,6 +210,8 @@ std::string why_text(const Failure& failure, const Snapshot& snapshot) {
           "{} of the {} allocatable; run it on another node, or lower the reservation",
           phrase::nodes(failure.placement.allowed), size.pages_in(bound.used),
           size.pages_in(bound.limit));
+    case Cause::shm_setting:
+      return shm_setting_text(failure);
     case Cause::unknown:
       break;
   }

@@ -142,7 +142,12 @@ std::string promisees(const Snapshot& snapshot, PageSize size,
   Tally tally;
   for (const Promise& promise : promises_of(snapshot)) {
     if (promise.size == size && wanted(promise)) {
-      tally.add(process(promise.process, *promise.workload), promise.pages);
+      std::string name = process(promise.process, *promise.workload);
+      if (const auto& mapper = promise.confined_mapper) {
+        name += fmt::format(", whose file the confined process {} (pid {}) also maps,",
+                            printable(mapper->comm), mapper->pid);
+      }
+      tally.add(name, promise.pages);
     }
   }
   return tally.text("is promised");

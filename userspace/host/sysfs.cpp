@@ -1,6 +1,7 @@
 #include "host/sysfs.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -44,13 +45,13 @@ Pages checked_counter(std::optional<std::int64_t> value, PageSize size) {
 // On 6.12 this counter wraps below zero while a page of a private mapping stays pinned after
 // munmap.
 Pages read_promised_counter(const Fd& file, PageSize size) {
-  constexpr std::string_view kWrapped = "18446744";
   const std::string text = read_file(file).value_or("");
-  const auto value = parse_integer(trim(text));
-  if (!value && text.starts_with(kWrapped)) {
-    return 0;
-  }
-  return checked_counter(value, size);
+  std::uint64_t value = 0;
+  const bool is_number =
+      std::from_chars(text.data(), text.data() + text.size(), value).ec == std::errc();
+  const auto count = static_cast<Pages>(value);
+  return count < 0 ? -checked_counter(static_cast<Pages>(-value), size)
+                   : checked_counter(is_number ? std::optional(count) : std::nullopt, size);
 }
 
 }  // namespace
@@ -136,9 +137,10 @@ Pool Sysfs::read_pool(const PoolFiles& files) {
   }
   // Read the promises again and use the lower count. Otherwise a page that was touched meanwhile
   // would count as both promised and used.
-  pool.promised = pool.promised > 0
-                      ? std::min(pool.promised, read_promised_counter(files.promised, files.size))
-                      : 0;
+  pool.promised =
+      pool.promised > 0
+          ? std::clamp<Pages>(read_promised_counter(files.promised, files.size), 0, pool.promised)
+          : 0;
   return pool;
 }
 

@@ -25,6 +25,7 @@ class Sysfs {
 
   // Leaves NodePool::used at 0. Throws if a counter cannot be read.
   std::vector<Pool> read_pools() const;
+  // The kernel's own count, which can be too low and even below zero. A Pool's is never below zero.
   Pages read_promised(PageSize size) const;
   std::vector<NodeMemory> read_memory() const;
   std::optional<double> read_memory_pressure() const;

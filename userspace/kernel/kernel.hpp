@@ -52,7 +52,8 @@ class Kernel {
   // Events for which there was no room, and skipped hooks as last counted.
   virtual std::int64_t events_lost() const = 0;
   // A preemptible kernel skips a hook while another task is preempted in it on the same CPU.
-  // Counting takes a system call for each hook.
+  // The hooks that see refusals have twins, so only a skip of both counts. Counting takes a system
+  // call for each hook.
   virtual void count_skipped_hooks() = 0;
 
   virtual std::optional<Repeats> repeats(const RepeatKey& key) const = 0;
@@ -64,8 +65,10 @@ class Kernel {
   // Takes two calls, some time apart, so that a hook that has just found the account is done with
   // it. Returns true once it is closed, which needs it to be empty and still equal to `last`.
   virtual bool close_account(AccountId id, const Account& last) = 0;
-  // Whether a page has found no room in the ledger since the last call.
-  virtual bool take_overflow() = 0;
+  // What the tables hold that have run out of room since the last call, as in "page counts".
+  virtual std::set<std::string> take_full_tables() = 0;
+  // Strikes out the pages that are no longer used.
+  virtual void sweep_ledger() = 0;
   // Enters every used page that the ledger lacks. Returns false if the pool was too busy for it to
   // reach the end; the pages that it did enter are right all the same.
   virtual bool take_census(PageSize size) = 0;
@@ -90,6 +93,10 @@ class Kernel {
   virtual bool follow_mapper(int pid) = 0;
   // One that is marked as changed stays.
   virtual void unfollow_mapper(int pid) = 0;
+
+  // While this is on, every process that is confined becomes a mapper, since it may have inherited
+  // a shared mapping.
+  virtual void set_shared_promises(bool exist) = 0;
 
   virtual std::set<int> processes() const = 0;
   // Listing needs each process's mmap lock. All that are busy share one wait of `patience`.

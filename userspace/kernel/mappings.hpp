@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -42,9 +43,11 @@ struct Mapping {
   Pages covered = 0;    // for a shared mapping, how many of its pages are used or promised
   Pages file_used = 0;  // the whole file's
   bool shared = false;
+  bool confined = false;    // `nodes` leave out some NUMA node
   bool opener = false;      // the process opened the file itself, and did not inherit or receive it
   bool foreign = false;     // the promise is charged to another cgroup than the process's
   bool for_copies = false;  // a private, read-only view of existing pages, which will take none
+  std::optional<Process> confined_mapper;  // as in Promise; the kernel leaves it empty
 };
 
 struct MappingLists {

@@ -24,18 +24,19 @@ enum class Cause : std::uint8_t {
   past_end_of_file,
   hardware_poison,
   guard,
+  shm_setting,
 };
 
 inline constexpr std::array kCauses{
     Cause::unknown,         Cause::node_exhausted, Cause::pool_exhausted, Cause::cgroup_limit,
     Cause::mount_quota,     Cause::memory_limit,   Cause::copy_on_write,  Cause::past_end_of_file,
-    Cause::hardware_poison, Cause::guard};
+    Cause::hardware_poison, Cause::guard,          Cause::shm_setting};
 
-enum class Operation : std::uint8_t { fault, mmap, shmget, fallocate };
+enum class Operation : std::uint8_t { fault, mmap, shmget, fallocate, userfaultfd, driver, fork };
 
 // What the process got back. It is `none` for MAP_POPULATE, which hides the error, and for a fault
 // that the kernel retries.
-enum class Outcome : std::uint8_t { none, sigbus, enomem, enospc, efault };
+enum class Outcome : std::uint8_t { none, sigbus, enomem, enospc, eperm, einval, eexist, efault };
 
 std::string_view name_of(Cause cause);
 std::string_view name_of(Operation operation);
@@ -53,16 +54,20 @@ struct Incident {
   PageSize size;
 };
 
+enum class ShmSetting : std::uint8_t { hugetlb_shm_group, shmmax, shmall, shmmni };
+
 // The bound that refused, for the causes that have one:
 //   cgroup_limit, memory_limit   a cgroup's limit and its charge
 //   mount_quota                  the mount's size= and its use
 //   past_end_of_file             the file's length and the offset that was touched
 //   guard                        the nodes' allocatable pages, and what pods use or are promised
+//   shm_setting                  the sysctl's value and its use; for shmmni, a number of segments
 struct Bound {
   std::string cgroup;
   Bytes limit = 0;
   Bytes used = 0;
   bool on_mapping = false;  // rsvd.max, not max
+  ShmSetting shm_setting = ShmSetting::hugetlb_shm_group;
 };
 
 // How a process that had been refused came to its end.

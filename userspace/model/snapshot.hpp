@@ -38,6 +38,8 @@ struct Promise {
   Placement placement;
   bool charged_elsewhere = false;  // another cgroup mapped the file first
   bool will_be_touched = true;     // false for a read-only private mapping, which makes no copies
+  // Another process that maps the same pages, if `placement` is that one's.
+  std::optional<Process> confined_mapper;
 
   bool operator==(const Promise&) const = default;
 };
@@ -74,13 +76,13 @@ struct Counters {
 // What the probes can see. Where one of these is false, a count of 0 or an empty list means
 // nothing.
 struct Coverage {
-  bool allocations = false;  // spills and refused calls of fallocate too
+  bool allocations = false;  // spills too
   bool refused_faults = false;
-  bool refused_promises = false;
+  bool refused_promises = false;  // by mmap, shmget or fallocate
   bool orphans = false;
   bool endings = false;  // of the processes that were refused
 
-  bool all_refusals() const { return allocations && refused_faults && refused_promises; }
+  bool all_refusals() const { return refused_faults && refused_promises; }
 };
 
 // Everything that is known of the machine at one moment. Every command is a view of it.

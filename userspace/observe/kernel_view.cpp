@@ -3,14 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/error.hpp"
-
 namespace hugeward {
 namespace {
 
 // The runtime writes a container's name down just after it has started it.
 constexpr std::chrono::seconds kNamingTime{30};
-constexpr std::chrono::minutes kBypassMemory{10};
 
 }  // namespace
 
@@ -24,14 +21,13 @@ KernelView::KernelView(Kernel& kernel, HostSources& host, ObserverMemory& memory
                     (!continuous || (kernel.can(Ability::see_pages_taken) &&
                                      kernel.can(Ability::see_pages_freed)))),
       cgroups_(kernel, host.cgroupfs, host.reservations, now),
-      ledger_(kernel, cgroups_, memory.counters) {
+      ledger_(kernel, cgroups_, memory.counters),
+      audit_(kernel, now) {
   if (kernel.can(Ability::list_mappings)) {
     tracker_.emplace(kernel, host.sysfs, cgroups_, now, continuous);
   }
-  for (const Pool& pool : host.sysfs.read_pools()) {
-    if (counts_pages_ && pool.total_used() > 0) {
-      take_census(pool.size);
-    }
+  if (counts_pages_) {
+    audit_.take_first_census(host.sysfs.read_pools());
   }
 }
 
@@ -58,8 +54,8 @@ bool KernelView::fill(Snapshot& snapshot, bool resync) {
     tracker_->note_changed_mappers();
   }
   changed = read_pages(snapshot, changed || cgroups_.removed() != removed);
-  if (resync && counts_pages_) {
-    changed = audit_ledger(snapshot) || changed;
+  if (counts_pages_) {
+    changed = audit_ledger(snapshot, resync) || changed;
   }
   changed = fill_promises(snapshot, changed) || changed;
   for (const CgroupId id : ledger_.close(removed)) {
@@ -73,8 +69,9 @@ bool KernelView::fill(Snapshot& snapshot, bool resync) {
 }
 
 Instant KernelView::next_due() const {
-  return std::min(kernel_.can(Ability::list_files) ? memory_.orphans.next_due() : kNever,
-                  tracker_ ? tracker_->next_due() : kNever);
+  return std::min({audit_.next_due(),
+                   kernel_.can(Ability::list_files) ? memory_.orphans.next_due() : kNever,
+                   tracker_ ? tracker_->next_due() : kNever});
 }
 
 void KernelView::handle(const KernelEvent& event) {
@@ -106,6 +103,9 @@ void KernelView::recover(bool resync, Instant now) {
   const std::int64_t lost = kernel_.events_lost();
   const std::int64_t newly_lost = lost - std::exchange(events_lost_, lost);
   memory_.counters.events_lost += newly_lost;
+  if (newly_lost > 0) {
+    audit_.note_events_lost();
+  }
   if (newly_lost > 0 || (resync && cgroups_.has_unwatched())) {
     cgroups_.check_all();
     memory_.limits.note_anything_may_have_changed();
@@ -126,58 +126,22 @@ bool KernelView::pages_are_moving() {
   return unread_.accounts;
 }
 
-// The ledger can be full, and a kernel can take or free pages without passing a hook. Returns
-// whether `use` has changed.
-bool KernelView::audit_ledger(Snapshot& snapshot) {
-  const bool overflowed = kernel_.take_overflow();
-  // While pages are being taken and freed, some are always unaccounted for.
-  if (!overflowed && pages_are_moving()) {
+// Returns whether `use` may have changed.
+bool KernelView::audit_ledger(Snapshot& snapshot, bool resync) {
+  if (resync) {
+    audit_.try_again();
+  }
+  if (!audit_.check(use_, pools_as_read_, pages_are_moving())) {
     return false;
   }
-  const bool should_agree =
-      !overflowed && census_is_whole_ && kernel_.can(Ability::see_pages_migrate);
-  const Pages entered = use_.total();
-  const bool repaired = repair_ledger(snapshot.pools, overflowed);
-  const bool quiet = !pages_are_moving();
-  if (repaired) {
-    unread_.accounts = true;
-    read_pages(snapshot, true);
-  }
-  if (should_agree && quiet && (use_.total() > entered || use_.exceeds(snapshot.pools)) &&
-      !pages_are_moving()) {
-    bypassed_until_ = snapshot.time + kBypassMemory;
-  }
-  return repaired;
-}
-
-// Does not count again for pages that the last census could not attribute either.
-bool KernelView::repair_ledger(std::vector<Pool> pools, bool overflowed) {
-  bool repaired = false;
-  census_is_whole_ = true;
-  census_failure_.clear();
-  use_.fill_groups(pools);
-  for (const Pool& pool : pools) {
-    const Pages unknown = pool.used(Group::unknown);
-    const Pages before = std::exchange(unknown_at_census_[pool.size], unknown);
-    if (unknown > 0 && (overflowed || unknown != before)) {
-      repaired = true;
-      if (!take_census(pool.size)) {
-        unknown_at_census_[pool.size] = 0;
-      }
-    }
-  }
-  return repaired;
-}
-
-bool KernelView::take_census(PageSize size) {
-  bool whole = false;
-  try {
-    whole = kernel_.take_census(size);
-  } catch (const Error& error) {
-    census_failure_ = error.what();
-  }
-  census_is_whole_ = census_is_whole_ && whole;
-  return whole;
+  // A migration that the kernel hid from both hooks is a lost event, and no sign of a broken probe.
+  kernel_.count_skipped_hooks();
+  recover(false, snapshot.time);
+  const bool moved = pages_are_moving();
+  unread_.accounts = true;
+  read_pages(snapshot, true);
+  audit_.conclude(use_, pools_as_read_, moved || pages_are_moving());
+  return true;
 }
 
 // The ledger is read before the pools, so pages that are taken in between count as `unknown`.
@@ -197,7 +161,7 @@ bool KernelView::read_pages(Snapshot& snapshot, bool changed) {
       }
       ledger_.list_refused_workloads(use_);
     }
-    snapshot.pools = host_.sysfs.read_pools();
+    snapshot.pools = pools_as_read_ = host_.sysfs.read_pools();
     if (!use_.exceeds(snapshot.pools)) {
       break;
     }
@@ -229,26 +193,17 @@ bool KernelView::fill_promises(Snapshot& snapshot, bool use_changed) {
   return changed;
 }
 
-void KernelView::describe(Snapshot& snapshot) const {
+void KernelView::describe(Snapshot& snapshot) {
   if (continuous_) {
     snapshot.counters = memory_.counters;
   }
-  snapshot.coverage.allocations = kernel_.can(Ability::see_pages_taken);
+  // A spill is judged at the end of its fault.
+  snapshot.coverage.allocations =
+      kernel_.can(Ability::see_pages_taken) && kernel_.can(Ability::see_refused_faults);
   snapshot.coverage.refused_faults = kernel_.can(Ability::see_refused_faults);
   snapshot.coverage.refused_promises = kernel_.can(Ability::see_refused_promises);
   snapshot.coverage.endings = kernel_.can(Ability::see_exits);
-  if (!census_failure_.empty()) {
-    snapshot.gaps.push_back({"the census of used pages", census_failure_,
-                             "the group of pages that were taken before hugeward started",
-                             "hugeward tries again every 30 s; see whether it is short of memory"});
-  }
-  if (snapshot.time < bypassed_until_) {
-    snapshot.gaps.push_back({"the count of pages taken",
-                             "the kernel has lately taken or freed pages that no probe saw",
-                             "allocations, spills, and for half a minute the group of such pages",
-                             "see that kernel.ftrace_enabled is 1, and restart hugeward; if it "
-                             "comes back, this kernel needs a newer hugeward"});
-  }
+  audit_.add_gaps(snapshot.gaps);
 }
 
 }  // namespace hugeward

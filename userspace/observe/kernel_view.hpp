@@ -5,6 +5,7 @@
 #include "kernel/kernel.hpp"
 #include "observe/known_cgroups.hpp"
 #include "observe/ledger.hpp"
+#include "observe/ledger_audit.hpp"
 #include "observe/memory.hpp"
 #include "observe/promise_tracker.hpp"
 
@@ -27,6 +28,8 @@ class KernelView {
   // When it wants a snapshot, apart from the resyncs.
   Instant next_due() const;
 
+  Pages uncounted_promises(PageSize size) const { return tracker_ ? tracker_->uncounted(size) : 0; }
+
   void watch_cgroup(const std::string& path) { cgroups_.watch(path); }
   void note_events_missed() { cgroups_.check_all(); }
 
@@ -36,11 +39,9 @@ class KernelView {
   void recover(bool resync, Instant now);
   bool read_pages(Snapshot& snapshot, bool changed);
   bool pages_are_moving();
-  bool audit_ledger(Snapshot& snapshot);
-  bool repair_ledger(std::vector<Pool> pools, bool overflowed);
-  bool take_census(PageSize size);
+  bool audit_ledger(Snapshot& snapshot, bool resync);
   bool fill_promises(Snapshot& snapshot, bool use_changed);
-  void describe(Snapshot& snapshot) const;
+  void describe(Snapshot& snapshot);
 
   Kernel& kernel_;
   HostSources& host_;
@@ -49,16 +50,14 @@ class KernelView {
   bool counts_pages_;
   KnownCgroups cgroups_;
   Ledger ledger_;
+  LedgerAudit audit_;
   std::optional<PromiseTracker> tracker_;
   std::optional<std::vector<Promise>> promises_;
   UseTable use_;
+  std::vector<Pool> pools_as_read_;  // before they are squared with the ledger
   CgroupLayout layout_;
   KernelChanges unread_{true, true, true};
   std::int64_t events_lost_ = 0;
-  std::map<PageSize, Pages> unknown_at_census_;
-  bool census_is_whole_ = true;
-  std::string census_failure_;
-  Instant bypassed_until_;
 };
 
 }  // namespace hugeward

@@ -3,6 +3,12 @@
 #include <utility>
 
 namespace hugeward {
+namespace {
+
+// Well below the point at which the kernel begins to count cgroups together.
+constexpr std::size_t kCrowded = 1024;
+
+}  // namespace
 
 Ledger::Ledger(Kernel& kernel, KnownCgroups& cgroups, Counters& counters)
     : kernel_(kernel), cgroups_(cgroups), counters_(counters) {}
@@ -30,6 +36,10 @@ void Ledger::read_tallies() {
     if (const Group group = cgroups_.workload(key.cgroup)->group; group != Group::held) {
       counters_.failures[{key.size, group, key.cause}] += added;
     }
+    if (added == 0 && now.refusals.size() > kCrowded) {
+      kernel_.drop_tally(key);
+      tallies_.refusals.erase(key);
+    }
   }
 }
 
@@ -55,7 +65,29 @@ void Ledger::list_refused_workloads(UseTable& table) const {
   }
 }
 
+void Ledger::close_idle_accounts() {
+  const std::set<AccountId> begun = std::exchange(closing_, {});
+  const bool crowded = accounts_.size() > kCrowded;
+  if (!crowded && begun.empty()) {
+    return;
+  }
+  std::erase_if(accounts_, [&](const auto& entry) {
+    const auto& [id, account] = entry;
+    if (account.used != 0 || !(crowded || begun.contains(id)) ||
+        cgroups_.removed().contains(account.cgroup) ||
+        cgroups_.removed().contains(account.promiser)) {
+      return false;
+    }
+    if (kernel_.close_account(id, account)) {
+      return true;
+    }
+    closing_.insert(id);
+    return false;
+  });
+}
+
 std::set<CgroupId> Ledger::close(const std::set<CgroupId>& removed) {
+  close_idle_accounts();
   std::set<CgroupId> unused = removed;
   if (unused.empty()) {
     return unused;

@@ -22,15 +22,19 @@ class Ledger {
   void add_used_pages(UseTable& table, const CgroupLayout& layout) const;
   void list_refused_workloads(UseTable& table) const;
 
-  // Deletes the empty accounts of removed cgroups. Returns the cgroups that have no account left.
+  // Closes the empty accounts of removed cgroups, and all idle entries of a table that is getting
+  // crowded. Returns the removed cgroups that have no account left.
   std::set<CgroupId> close(const std::set<CgroupId>& removed);
 
  private:
+  void close_idle_accounts();
+
   Kernel& kernel_;
   KnownCgroups& cgroups_;
   Counters& counters_;
   Accounts accounts_;
   Tallies tallies_;
+  std::set<AccountId> closing_;
 };
 
 }  // namespace hugeward

@@ -19,7 +19,8 @@ Gap gap_without_bpf(const std::string& cause) {
   return {"BPF", cause,
           "failures, spills, who has been promised pages, and the use of cgroups without the "
           "hugetlb controller",
-          "run hugeward as root, or with CAP_BPF and CAP_PERFMON, on Linux 6.1 or later with BTF"};
+          "run hugeward as root, or with CAP_BPF and CAP_PERFMON, on a kernel with BTF that is at "
+          "least Linux 6.1 or RHEL 9.3"};
 }
 
 }  // namespace
@@ -57,7 +58,9 @@ class Observer::State {
     // A page that was touched before its cgroup's charge was read must not count as promised too.
     for (Pool& pool : snapshot.pools) {
       if (pool.promised > 0) {
-        pool.promised = std::min(pool.promised, host_.sysfs.read_promised(pool.size));
+        const Pages uncounted = view_ ? view_->uncounted_promises(pool.size) : 0;
+        pool.promised =
+            std::clamp<Pages>(host_.sysfs.read_promised(pool.size) + uncounted, 0, pool.promised);
       }
     }
     memory_.incidents.fill(snapshot, host_.reservations);

@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 #include <tuple>
+#include <utility>
 
 namespace hugeward {
 namespace {
@@ -48,11 +49,12 @@ auto file_of(const Mapping& mapping) { return std::pair(mapping.shared, mapping.
 auto pid_of(const Mapping& mapping) { return mapping.process.pid; }
 auto policy_of(const Mapping& mapping) { return mapping.nodes.policy; }
 
-// Sorts them by file, and within one by who comes first. Lowers `covered` to what is new.
+// Lowers each `covered` to the pages that no mapping before it covers. A confined mapping comes
+// first, since it is the one that can be refused, and then the opener's.
 void settle_overlaps(std::vector<Mapping>& mappings) {
   std::erase_if(mappings, [](const Mapping& mapping) { return mapping.promised == 0; });
   std::ranges::sort(mappings, {}, [](const Mapping& mapping) {
-    return std::tuple(file_of(mapping), !mapping.opener, mapping.process.pid, policy_of(mapping));
+    return std::tuple(file_of(mapping), !mapping.confined, !mapping.opener, pid_of(mapping));
   });
   for_each_run(mappings, file_of, [](std::span<Mapping> file) {
     Ranges ranges;
@@ -61,8 +63,23 @@ void settle_overlaps(std::vector<Mapping>& mappings) {
           less_or_zero(mapping.covered, ranges.add(mapping.first, mapping.first + mapping.pages));
     }
   });
-  std::erase_if(mappings,
-                [](const Mapping& mapping) { return mapping.shared && mapping.covered == 0; });
+  std::erase_if(mappings, [](const Mapping& mapping) {
+    return mapping.shared && mapping.covered == 0 && !mapping.opener;
+  });
+  std::ranges::sort(mappings, {}, [](const Mapping& mapping) {
+    return std::tuple(file_of(mapping), !mapping.opener, pid_of(mapping), policy_of(mapping));
+  });
+}
+
+// Another process may confine the pages, but they are still promised to the one that opened the
+// file.
+void give_to_opener(Mapping& share, const Mapping& opener) {
+  if (opener.opener && !share.opener && share.first < opener.first + opener.pages &&
+      opener.first < share.first + share.pages && share.confined) {
+    share.confined_mapper = std::exchange(share.process, opener.process);
+    share.cgroup = opener.cgroup;
+    share.foreign = opener.foreign;
+  }
 }
 
 // The mappings were listed at different moments, so it goes by the latest counts.
@@ -73,6 +90,7 @@ void share_out_file(std::span<Mapping> file, std::vector<Mapping>& shares) {
     to.promised = std::min(pages, left);
     left -= to.promised;
     if (to.promised > 0) {
+      give_to_opener(to, file.front());
       shares.push_back(to);
     }
   };

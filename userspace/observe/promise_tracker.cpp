@@ -53,65 +53,93 @@ void PromiseTracker::note_resync() {
 }
 
 bool PromiseTracker::update(std::vector<Pool>& pools) {
-  last_update_ = now_();
+  const bool is_first = std::exchange(last_update_, now_()) == Instant();
   std::set<int> suspects = std::exchange(suspects_, {});
   for (const auto& [pid, since] : busy_since_) {
     suspects.insert(pid);
   }
   const bool had_failed = !std::exchange(failure_, {}).empty();
   too_new_.clear();
-  if (std::ranges::all_of(pools, [](const Pool& pool) { return pool.promised == 0; })) {
-    return forget_all(std::move(suspects));
+  // Pinned pages can hide as many promises from the kernel's count.
+  must_list_everybody_ =
+      must_list_everybody_ || (is_first && std::ranges::any_of(pools, &Pool::total_used));
+  counted_.clear();
+  for (const Pool& pool : pools) {
+    const bool may_be_negative = pool.promised == 0 && pool.total_used() > 0;
+    counted_[pool.size] = may_be_negative ? sysfs_.read_promised(pool.size) : pool.promised;
   }
-  if (suspects.empty() && !had_failed && !may_list_everybody_ &&
-      unexplained(pools) == unexplained_) {
-    return false;
+  const BySize before = counted_;
+  const bool changed =
+      !suspects.empty() || had_failed || may_list_everybody_ || unexplained() != unexplained_;
+  if (changed) {
+    try {
+      reconcile(suspects);
+    } catch (const Error& error) {
+      failure_ = error.what();
+      suspects_ = holders();
+      suspects_.merge(suspects);
+      unexplained_ = read_unexplained();
+    }
   }
-  try {
-    reconcile(suspects, pools);
-  } catch (const Error& error) {
-    failure_ = error.what();
-    suspects_ = holders();
-    suspects_.merge(suspects);
-    unexplained_ = read_unexplained(pools);
+  for (Pool& pool : pools) {
+    pool.promised = std::max<Pages>(
+        std::min(before.at(pool.size), counted_.at(pool.size)) + uncounted(pool.size), 0);
   }
-  return true;
+  return changed;
 }
 
-void PromiseTracker::reconcile(const std::set<int>& suspects, std::vector<Pool>& pools) {
+void PromiseTracker::reconcile(const std::set<int>& suspects) {
   list_again(suspects);
-  BySize rest = read_unexplained(pools);
+  BySize rest = read_unexplained();
   if (rest != unexplained_) {
     std::set<int> others = holders();
     std::erase_if(others, [&](int pid) { return suspects.contains(pid); });
     list_again(others);
-    rest = read_unexplained(pools);
+    rest = read_unexplained();
   }
   for (auto& [size, pages] : beyond_reach_) {
     pages = std::min(pages, rest.contains(size) ? rest.at(size) : 0);
   }
   const auto is_new = [&](const auto& entry) {
-    return entry.second > std::max<Pages>(beyond_reach_[entry.first], 0);
+    return entry.second + uncounted(entry.first) > std::max<Pages>(beyond_reach_[entry.first], 0);
   };
-  if (!std::ranges::any_of(rest, is_new)) {
+  if (!must_list_everybody_ && !std::ranges::any_of(rest, is_new)) {
     may_list_everybody_ = false;
   } else if (may_list_everybody_ && now_() >= next_full_list_) {
     list_everybody();
-    beyond_reach_ = rest = read_unexplained(pools);
+    beyond_reach_ = rest = read_unexplained();
   }
   unexplained_ = rest;
+  find_uncounted();
+  kernel_.set_shared_promises(std::ranges::any_of(by_pid_, [](const auto& holder) {
+    return std::ranges::any_of(holder.second, &Mapping::shared);
+  }));
 }
 
-bool PromiseTracker::forget_all(std::set<int> suspects) {
-  const bool had_any = !by_pid_.empty();
-  suspects.merge(holders());
-  for (const int pid : suspects) {
-    keep(pid, {});
+// More promises than the kernel counts are also seen when a page is touched during the listing. So
+// they are believed only if a second listing finds that nothing has changed.
+void PromiseTracker::find_uncounted() {
+  BySize excess;
+  for (const auto& [size, rest] : unexplained_) {
+    if (rest < 0) {
+      excess[size] = -rest;
+    }
   }
-  known_ = unexplained_ = beyond_reach_ = {};
-  busy_since_.clear();
-  may_list_everybody_ = false;
-  return had_any;
+  for (auto& [size, pages] : uncounted_) {
+    pages = std::min(pages, excess.contains(size) ? excess.at(size) : 0);
+  }
+  if (std::ranges::none_of(
+          excess, [&](const auto& entry) { return entry.second > uncounted(entry.first); })) {
+    return;
+  }
+  const auto before = std::pair(known_, counted_);
+  list_again(holders());
+  unexplained_ = read_unexplained();
+  const bool is_stale = std::ranges::any_of(
+      busy_since_, [&](const auto& busy) { return by_pid_.contains(busy.first); });
+  if (!is_stale && before == std::pair(known_, counted_)) {
+    uncounted_ = excess;
+  }
 }
 
 MappingLists PromiseTracker::list(const std::set<int>& pids) {
@@ -157,7 +185,7 @@ void PromiseTracker::list_everybody() {
   for (const auto& [pid, mappings] : found) {
     keep(pid, mappings);
   }
-  may_list_everybody_ = false;
+  may_list_everybody_ = must_list_everybody_ = false;
   // However often promises lose their holders, this takes a fiftieth of the time at most.
   next_full_list_ = now_() + 50 * (now_() - start);
 }
@@ -209,7 +237,8 @@ std::vector<Mapping> PromiseTracker::current_shares() const {
   BySize rest = unexplained_;
   for (Mapping& share : shares) {
     if (!failure_.empty() || busy_since_.contains(share.process.pid)) {
-      const Pages touched = std::clamp<Pages>(-rest[share.size], 0, share.promised);
+      const Pages touched =
+          std::clamp<Pages>(-rest[share.size] - uncounted(share.size), 0, share.promised);
       share.promised -= touched;
       rest[share.size] += touched;
     }
@@ -220,12 +249,12 @@ std::vector<Mapping> PromiseTracker::current_shares() const {
   return shares;
 }
 
-PromiseTracker::BySize PromiseTracker::unexplained(const std::vector<Pool>& pools) const {
+PromiseTracker::BySize PromiseTracker::unexplained() const {
   BySize rest;
-  for (const Pool& pool : pools) {
-    const Pages known = known_.contains(pool.size) ? known_.at(pool.size) : 0;
-    if (pool.promised != known) {
-      rest[pool.size] = pool.promised - known;
+  for (const auto& [size, counted] : counted_) {
+    const Pages known = known_.contains(size) ? known_.at(size) : 0;
+    if (counted != known) {
+      rest[size] = counted - known;
     }
   }
   return rest;
@@ -233,27 +262,25 @@ PromiseTracker::BySize PromiseTracker::unexplained(const std::vector<Pool>& pool
 
 // The kernel's count is read after the mappings. Otherwise a page that is touched in between would
 // look like a promise without a holder.
-PromiseTracker::BySize PromiseTracker::read_unexplained(std::vector<Pool>& pools) {
+PromiseTracker::BySize PromiseTracker::read_unexplained() {
   known_.clear();
   for (const Mapping& mapping : promising_mappings()) {
     known_[mapping.size] += mapping.promised;
   }
-  std::vector<Pool> now = pools;
-  for (std::size_t index = 0; index < pools.size(); ++index) {
-    now[index].promised = sysfs_.read_promised(now[index].size);
-    pools[index].promised = std::min(pools[index].promised, now[index].promised);
+  for (auto& [size, counted] : counted_) {
+    counted = sysfs_.read_promised(size);
   }
-  return unexplained(now);
+  return unexplained();
 }
 
 std::optional<std::vector<Promise>> PromiseTracker::promises() const {
   if (!failure_.empty() && by_pid_.empty()) {
     return std::nullopt;
   }
-  std::map<std::tuple<int, PageSize, std::uint64_t, bool, bool>, Promise> merged;
+  std::map<std::tuple<int, PageSize, std::uint64_t, std::uint64_t, bool, bool>, Promise> merged;
   for (const Mapping& mapping : current_shares()) {
-    Promise& promise = merged[{mapping.process.pid, mapping.size, mapping.nodes.policy,
-                               mapping.foreign, mapping.for_copies}];
+    Promise& promise = merged[{mapping.process.pid, mapping.size, mapping.nodes.cpuset,
+                               mapping.nodes.policy, mapping.foreign, mapping.for_copies}];
     if (!promise.workload) {
       promise = {.process = mapping.process,
                  .cgroup = cgroups_.path(mapping.cgroup),
@@ -261,7 +288,8 @@ std::optional<std::vector<Promise>> PromiseTracker::promises() const {
                  .size = mapping.size,
                  .placement = mapping.nodes.placement(sysfs_.nodes()),
                  .charged_elsewhere = mapping.foreign,
-                 .will_be_touched = !mapping.for_copies};
+                 .will_be_touched = !mapping.for_copies,
+                 .confined_mapper = mapping.confined_mapper};
     }
     promise.pages += mapping.promised;
   }

@@ -27,9 +27,15 @@ class PromiseTracker {
   void note_active_cgroups(const std::set<CgroupId>& active);
   void note_resync();
 
-  // Lowers each pool's `promised` by the pages that were touched meanwhile. Returns true if the
-  // promises may have changed.
+  // Corrects each pool's `promised`: down by the pages that were touched meanwhile, and up by those
+  // that the kernel does not count. Returns true if the promises may have changed.
   bool update(std::vector<Pool>& pools);
+
+  // Promises that exist although the kernel does not count them. Some kernels lose one for each
+  // page that stays pinned after its munmap.
+  Pages uncounted(PageSize size) const {
+    return uncounted_.contains(size) ? uncounted_.at(size) : 0;
+  }
 
   // Absent if listing fails and nothing is known from before.
   std::optional<std::vector<Promise>> promises() const;
@@ -40,8 +46,8 @@ class PromiseTracker {
  private:
   using BySize = std::map<PageSize, Pages>;
 
-  bool forget_all(std::set<int> suspects);
-  void reconcile(const std::set<int>& suspects, std::vector<Pool>& pools);
+  void reconcile(const std::set<int>& suspects);
+  void find_uncounted();
   MappingLists list(const std::set<int>& pids);
   void list_again(const std::set<int>& pids);
   void list_everybody();
@@ -51,8 +57,8 @@ class PromiseTracker {
   std::vector<Mapping> promising_mappings() const;
   std::vector<Mapping> current_shares() const;
   // What the kernel has promised beyond the known promises.
-  BySize unexplained(const std::vector<Pool>& pools) const;
-  BySize read_unexplained(std::vector<Pool>& pools);
+  BySize unexplained() const;
+  BySize read_unexplained();
 
   Kernel& kernel_;
   const Sysfs& sysfs_;
@@ -61,6 +67,8 @@ class PromiseTracker {
   bool continuous_;
   std::map<int, std::vector<Mapping>> by_pid_;
   BySize known_;
+  BySize counted_;  // by the kernel, when it was last asked
+  BySize uncounted_;
   BySize unexplained_;
   BySize beyond_reach_;  // still unexplained after every process was listed
   std::set<int> suspects_;
@@ -70,6 +78,7 @@ class PromiseTracker {
   // They are left to the next snapshot, which their event has asked for.
   std::set<ObjectId> too_new_;
   bool may_list_everybody_ = true;
+  bool must_list_everybody_ = false;
   Instant next_full_list_;
   Instant last_update_;
 };

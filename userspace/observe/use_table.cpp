@@ -29,12 +29,17 @@ UseTable::Share UseTable::share(PageSize size, NodeId node) const {
   return found == shares_.end() ? Share{} : found->second;
 }
 
-Pages UseTable::total() const {
-  Pages pages = 0;
-  for (const auto& [place, sums] : shares_) {
-    pages += sums.total;
+std::map<std::pair<PageSize, NodeId>, Pages> UseTable::differences(
+    const std::vector<Pool>& pools) const {
+  std::map<std::pair<PageSize, NodeId>, Pages> found;
+  for (const Pool& pool : pools) {
+    for (const NodePool& node : pool.nodes) {
+      if (const Pages more = node.total_used() - share(pool.size, node.node).total; more != 0) {
+        found[{pool.size, node.node}] = more;
+      }
+    }
   }
-  return pages;
+  return found;
 }
 
 bool UseTable::exceeds(const std::vector<Pool>& pools) const {

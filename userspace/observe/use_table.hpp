@@ -17,7 +17,8 @@ class UseTable {
   void add(const WorkloadRef& workload, PageSize size, NodeId node, Pages pages);
   void add_owners_touched_for_pods(PageSize size, NodeId node, Pages pages);
 
-  Pages total() const;
+  // How many more pages the kernel counts as used than this table has, wherever they differ.
+  std::map<std::pair<PageSize, NodeId>, Pages> differences(const std::vector<Pool>& pools) const;
 
   // Whether some node has more pages here than the kernel counts as used.
   bool exceeds(const std::vector<Pool>& pools) const;

@@ -1,44 +1,31 @@
 #include "probes/bpf_guard.hpp"
 
-#include <sys/stat.h>
-
 #include <span>
 
-#include "host/hugetlb_memfd.hpp"
 #include "probes/records.hpp"
 
 namespace hugeward {
 namespace {
 
-#ifdef __x86_64__
+#if defined(__x86_64__) || defined(__aarch64__)
 constexpr bool kKnowsRegisters = true;
 #else
 constexpr bool kKnowsRegisters = false;
 #endif
-
-PageSize default_page_size() {
-  const Fd file = hugetlb_memfd("hugeward");
-  struct stat status {};
-  if (!file || ::fstat(file.get(), &status) != 0) {
-    throw Error("the default page size cannot be read: {}", errno_text());
-  }
-  return {status.st_blksize};
-}
 
 }  // namespace
 
 BpfGuard::BpfGuard(const ProbeSet& probes, const Kernel& kernel)
     : probes_(probes),
       kernel_(kernel),
-      default_size_(default_page_size()),
       settings_(probes.maps().guard_settings),
       pods_(probes.maps().guard_pods),
       adoption_(probes.programs().guard_adopt) {
   if (!kKnowsRegisters) {
-    throw Error("it works only on x86-64");
+    throw Error("it works only on x86-64 and arm64");
   }
   // The guard would refuse by wrong counts without any one of these.
-  const std::set<std::string_view> ledger{"census", "charge", "uncharge"};
+  const std::set<std::string_view> ledger{"census", "sweep", "charge", "uncharge"};
   for (const Probe& probe : probe_table()) {
     if ((probe.purposes == std::set{Purpose::guard} || ledger.contains(probe.name)) &&
         !probes.has(probe.name)) {
@@ -56,7 +43,7 @@ void BpfGuard::set_reserved(PageSize size, const std::map<NodeId, Pages>& reserv
   }
   const BpfMap<std::uint32_t, hw_guard_pool> pools(probes_.maps().guard_pools);
   pools.set(size.shift(), pool);
-  if (size == default_size_) {
+  if (size == probes_.default_size()) {
     pools.set(0, pool);
   }
 }

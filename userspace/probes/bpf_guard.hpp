@@ -26,7 +26,6 @@ class BpfGuard final : public KernelGuard {
  private:
   const ProbeSet& probes_;
   const Kernel& kernel_;
-  PageSize default_size_;
   BpfMap<std::uint32_t, hw_guard_settings> settings_;
   BpfMap<CgroupId, CgroupId> pods_;
   VmaIterator adoption_;

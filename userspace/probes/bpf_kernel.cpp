@@ -41,7 +41,7 @@ std::vector<Gap> BpfKernel::gaps() const {
 bool BpfKernel::can(Ability ability) const {
   switch (ability) {
     case Ability::take_census:
-      return probes_.has("census");
+      return probes_.has("census") && probes_.has("sweep");
     case Ability::see_pages_taken:
       return probes_.has("charge");
     case Ability::see_pages_freed:
@@ -51,7 +51,7 @@ bool BpfKernel::can(Ability ability) const {
     case Ability::see_refused_faults:
       return probes_.has("fault");
     case Ability::see_refused_promises:
-      return probes_.has("promise");
+      return probes_.has("promise") && probes_.has("fallocate");
     case Ability::see_exits:
       return probes_.has("ending");
     case Ability::list_mappings:
@@ -100,6 +100,10 @@ std::int64_t BpfKernel::events_lost() const {
          skipped_hooks_;
 }
 
+void BpfKernel::count_skipped_hooks() {
+  skipped_hooks_ = std::max(skipped_hooks_, probes_.count_skipped());
+}
+
 std::optional<Repeats> BpfKernel::repeats(const RepeatKey& key) const {
   const auto fold = folds_.find(key);
   if (!fold) {
@@ -125,11 +129,33 @@ const AccountTable& BpfKernel::account_table() const {
 }
 
 bool BpfKernel::close_account(AccountId id, const Account& last) {
-  return account_table().close(id, last);
+  const bool closed = account_table().close(id, last);
+  if (closed) {
+    --std::atomic_ref(probes_.state().open_accounts);
+  }
+  return closed;
 }
 
-bool BpfKernel::take_overflow() {
-  return std::atomic_ref(probes_.state().pages_unrecorded).exchange(0) > 0;
+std::set<std::string> BpfKernel::take_full_tables() {
+  const __u64 full = std::atomic_ref(probes_.state().full_tables).exchange(0);
+  std::set<std::string> names;
+  for (const auto& [table, name] : {std::pair{HW_TABLE_ACCOUNTS, "page counts"},
+                                    {HW_TABLE_TALLIES, "failure counts"},
+                                    {HW_TABLE_MAPPERS, "processes with promises"},
+                                    {HW_TABLE_PAGES, "used pages"}}) {
+    if ((full & table) != 0) {
+      names.emplace(name);
+    }
+  }
+  return names;
+}
+
+void BpfKernel::sweep_ledger() {
+  for (const auto& [key, chunk] :
+       BpfMap<std::uint32_t, hw_slot_chunk>(probes_.maps().page_slots).entries()) {
+    hw_sweep sweep{key};
+    ProbeSet::run(probes_.programs().sweep_chunk, sweep);
+  }
 }
 
 bool BpfKernel::take_census(PageSize size) { return walk_census(probes_, size); }
@@ -148,7 +174,9 @@ Tallies BpfKernel::tallies() const {
 }
 
 void BpfKernel::drop_tally(const RefusalKey& key) {
-  tallies_.erase({key.cgroup, base_pages_of(key.size), static_cast<__u16>(key.cause), 0});
+  if (tallies_.take({key.cgroup, base_pages_of(key.size), static_cast<__u16>(key.cause), 0})) {
+    --std::atomic_ref(probes_.state().open_tallies);
+  }
 }
 
 std::optional<std::string> BpfKernel::take_cgroup_path(CgroupId cgroup) {
@@ -189,6 +217,7 @@ std::set<int> BpfKernel::take_changed_mappers() {
 void BpfKernel::add_mapper(int pid, std::uint32_t changed) {
   if (!mappers_.add(pid, changed)) {
     ++std::atomic_ref(probes_.state().events_lost);
+    std::atomic_ref(probes_.state().full_tables) |= HW_TABLE_MAPPERS;
   }
 }
 
@@ -201,6 +230,10 @@ void BpfKernel::unfollow_mapper(int pid) {
   if (mappers_.take(pid).value_or(0) != 0) {
     add_mapper(pid, 1);
   }
+}
+
+void BpfKernel::set_shared_promises(bool exist) {
+  std::atomic_ref(probes_.state().shared_promises).store(exist ? 1 : 0);
 }
 
 std::set<int> BpfKernel::processes() const {

@@ -31,13 +31,14 @@ class BpfKernel final : public Kernel {
   std::vector<KernelEvent> take_events() override;
   KernelChanges take_changes() override;
   std::int64_t events_lost() const override;
-  void count_skipped_hooks() override { skipped_hooks_ = probes_.count_skipped(); }
+  void count_skipped_hooks() override;
   std::optional<Repeats> repeats(const RepeatKey& key) const override;
   void forget_repeats(Instant ended_before) override;
 
   Accounts accounts() const override { return account_table().read(); }
   bool close_account(AccountId id, const Account& last) override;
-  bool take_overflow() override;
+  std::set<std::string> take_full_tables() override;
+  void sweep_ledger() override;
   bool take_census(PageSize size) override;
   Tallies tallies() const override;
   void drop_tally(const RefusalKey& key) override;
@@ -50,6 +51,7 @@ class BpfKernel final : public Kernel {
   std::set<int> take_changed_mappers() override;
   bool follow_mapper(int pid) override;
   void unfollow_mapper(int pid) override;
+  void set_shared_promises(bool exist) override;
   std::set<int> processes() const override;
   MappingLists list_mappings(const std::set<int>& pids, Clock::duration patience) override;
 

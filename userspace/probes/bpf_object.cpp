@@ -83,13 +83,16 @@ BpfObject load_object(const ObjectSettings& settings, std::span<const ChosenProb
   object->rodata->settings = settings.programs;
   choose_maps(object->maps, settings);
   for (const Probe& probe : probe_table()) {
-    check_load(bpf_program__set_autoload(object->progs.*probe.program, false));
+    for (bpf_program* program : probe.programs.in(object->progs)) {
+      check_load(bpf_program__set_autoload(program, false));
+    }
   }
   for (const auto& [probe, function] : chosen) {
-    bpf_program* program = object->progs.*probe->program;
-    check_load(bpf_program__set_autoload(program, true));
-    if (function != nullptr) {
-      check_load(bpf_program__set_attach_target(program, 0, function));
+    for (bpf_program* program : probe->programs.in(object->progs)) {
+      check_load(bpf_program__set_autoload(program, true));
+      if (function != nullptr) {
+        check_load(bpf_program__set_attach_target(program, 0, function));
+      }
     }
   }
   check_load(hugeward_bpf::load(object.get()));

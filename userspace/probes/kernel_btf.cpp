@@ -29,7 +29,7 @@ std::string KernelBtf::name_of_type(unsigned id) const {
   }
   if (btf_is_ptr(type)) {
     const btf_type* target = resolve(type->type);
-    return target != nullptr && btf_is_struct(target)
+    return target != nullptr && btf_is_struct(target) && target->name_off != 0
                ? fmt::format("{}*", btf__name_by_offset(types_.get(), target->name_off))
                : "void*";
   }
@@ -59,6 +59,24 @@ std::optional<std::string> KernelBtf::signature_of(const char* function) const {
     signature += name_of_type(parameter.type) + " ";
   }
   return signature + "-> " + name_of_type(prototype->type);
+}
+
+bool KernelBtf::has_member(const char* type_name, std::string_view member_name) const {
+  const int id = btf__find_by_name_kind(types_.get(), type_name, BTF_KIND_STRUCT);
+  if (id < 0) {
+    return false;
+  }
+  const btf_type* type = btf__type_by_id(types_.get(), id);
+  return std::ranges::any_of(
+      std::span(btf_members(type), btf_vlen(type)), [&](const btf_member& member) {
+        return member_name == btf__name_by_offset(types_.get(), member.name_off);
+      });
+}
+
+// Linux 6.1 and RHEL 9.3 gave BPF an allocator of its own, and cgroups pointers to their ancestors
+// in place of ids. Without that allocator, merely loading the programs makes the kernel WARN.
+bool KernelBtf::is_new_enough() const {
+  return has_member("bpf_mem_alloc", "cache") && !has_member("cgroup", "ancestor_ids");
 }
 
 bool KernelBtf::fits(std::string_view signature, std::string_view pattern) {

@@ -20,10 +20,14 @@ class KernelBtf {
   // struct that it points to, and anything else by its size: long, int, short, bool or void.
   std::optional<std::string> signature_of(const char* function) const;
 
+  // Whether the programs can be loaded without harm.
+  bool is_new_enough() const;
+
   // In `pattern`, "_" stands for any type and "a|b" for either. An empty one fits every signature.
   static bool fits(std::string_view signature, std::string_view pattern);
 
  private:
+  bool has_member(const char* type_name, std::string_view member_name) const;
   std::string name_of_type(unsigned id) const;
 
   std::unique_ptr<btf, void (*)(btf*)> types_;

@@ -17,6 +17,9 @@ LoadedKernel load_bpf(const KernelRequest& request, const Sysfs& sysfs, const Cg
   }
   try {
     auto kernel = std::make_unique<BpfKernel>(wanted, request, sysfs, cgroupfs);
+    std::erase_if(loaded.probes, [&](auto& entry) {
+      return !kernel->probes().has(entry.first) && !kernel->probes().lacks(entry.first);
+    });
     for (auto& [name, works] : loaded.probes) {
       works = kernel->probes().has(name);
     }

@@ -2,7 +2,10 @@
 
 #include <bpf/bpf.h>
 
+#include <sys/stat.h>
+
 #include <algorithm>
+#include <atomic>
 
 #include "host/hugetlb_memfd.hpp"
 #include "hugeward/ledger.h"
@@ -43,7 +46,6 @@ ProbeSet::ProbeSet(const std::vector<const Probe*>& wanted, const KernelRequest&
   if (std::ranges::count(request.disabled_probes, "all") > 0) {
     throw Error("it is turned off by --disable-probe=all");
   }
-  check_bpf_is_allowed();
   ObjectSettings settings = settings_for(request, sysfs, cgroupfs);
   std::vector<ChosenProbe> chosen = choose(wanted, request.disabled_probes, settings.programs);
   load(chosen, settings);
@@ -51,14 +53,26 @@ ProbeSet::ProbeSet(const std::vector<const Probe*>& wanted, const KernelRequest&
   for (const ChosenProbe& each : chosen) {
     attach(*each.probe);
   }
+  // While a twin was attached alone, it covered for nothing that the kernel counts as skipped.
+  std::atomic_ref(state().covered_by_twins).store(0);
 }
 
 std::vector<ChosenProbe> ProbeSet::choose(const std::vector<const Probe*>& wanted,
                                           const std::vector<std::string>& disabled,
                                           hw_settings& settings) {
   const KernelBtf btf(kKernelBtfPath);
+  if (!btf.is_new_enough()) {
+    throw Error("this kernel is too old for the probes, which need Linux 6.1 or RHEL 9.3 or later");
+  }
+  check_bpf_is_allowed();
   std::vector<ChosenProbe> chosen;
   for (const Probe* probe : wanted) {
+    if (probe->precondition == Precondition::its_function &&
+        std::ranges::none_of(probe->targets, [&](const HookTarget& target) {
+          return btf.signature_of(target.function).has_value();
+        })) {
+      continue;
+    }
     try {
       if (std::ranges::count(disabled, probe->name) > 0) {
         throw Error("it is turned off by --disable-probe");
@@ -115,29 +129,41 @@ void ProbeSet::find_pools(const std::vector<PageSize>& sizes) {
     __u64& first = state().first_hstate;
     first = first == 0 ? query.hstate : std::min(first, query.hstate);
   }
+  const Fd file = hugetlb_memfd("hugeward");
+  struct stat status {};
+  if (!file || ::fstat(file.get(), &status) != 0) {
+    throw Error("cannot find the default size of hugepages: {}", errno_text());
+  }
+  default_size_ = {status.st_blksize};
+  state().default_hstate = hstate(default_size_);
+  state().pool_count = hstates_.size();
 }
 
 void ProbeSet::attach(const Probe& probe) {
-  const bpf_program* program = programs().*probe.program;
-  if (!is_hook(program)) {
+  Hook hook{programs().*probe.programs.main};
+  if (!is_hook(hook.main)) {
     return;
   }
-  if (bpf_link* link = bpf_program__attach(program)) {
-    links_.try_emplace(program, link, bpf_link__destroy);
-  } else {
-    give_up(probe, "the kernel refuses to attach it: " + errno_text());
+  for (const bpf_program* program : probe.programs.in(programs())) {
+    if (!hook.links.emplace_back(bpf_program__attach(program), bpf_link__destroy)) {
+      give_up(probe, "the kernel refuses to attach it: " + errno_text());
+      return;
+    }
   }
+  hooks_.push_back(std::move(hook));
 }
 
 void ProbeSet::give_up(const Probe& probe, std::string cause) {
   working_.erase(probe.name);
+  missing_.insert(probe.name);
   gaps_.push_back({fmt::format("probe {}", probe.name), std::move(cause), std::string(probe.lost),
                    "unless it was turned off, --log.level=debug shows the kernel's reason"});
 }
 
 std::int64_t ProbeSet::count_skipped() const {
   std::int64_t skipped = 0;
-  for (const auto& [program, link] : links_) {
+  for (const Hook& hook : hooks_) {
+    const bpf_program* program = hook.main;
     bpf_prog_info info{};
     __u32 size = sizeof(info);
     if (bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size) != 0) {
@@ -145,7 +171,7 @@ std::int64_t ProbeSet::count_skipped() const {
     }
     skipped += static_cast<std::int64_t>(info.recursion_misses);
   }
-  return skipped;
+  return skipped - static_cast<std::int64_t>(std::atomic_ref(state().covered_by_twins).load());
 }
 
 void ProbeSet::run(const bpf_program* program, void* context, std::size_t size) {

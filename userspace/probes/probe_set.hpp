@@ -18,6 +18,8 @@ class ProbeSet {
            const Sysfs& sysfs, const Cgroupfs& cgroupfs);
 
   bool has(std::string_view probe) const { return working_.contains(probe); }
+  // A probe for a feature that the kernel does not have is neither had nor lacked.
+  bool lacks(std::string_view probe) const { return missing_.contains(probe); }
   const std::vector<Gap>& gaps() const { return gaps_; }
 
   const Programs& programs() const { return object_->progs; }
@@ -29,7 +31,9 @@ class ProbeSet {
   // The address of the kernel's record of the pool.
   std::uint64_t hstate(PageSize size) const { return hstates_.at(size); }
 
-  // How often the kernel has skipped one of the hooks.
+  PageSize default_size() const { return default_size_; }
+
+  // How often the kernel has skipped a hook without a twin doing its work.
   std::int64_t count_skipped() const;
 
   // Runs a program of the type `syscall`, which may change `context`.
@@ -39,6 +43,11 @@ class ProbeSet {
   }
 
  private:
+  struct Hook {
+    const bpf_program* main = nullptr;
+    std::vector<std::unique_ptr<bpf_link, int (*)(bpf_link*)>> links;
+  };
+
   static void run(const bpf_program* program, void* context, std::size_t size);
 
   std::vector<ChosenProbe> choose(const std::vector<const Probe*>& wanted,
@@ -49,8 +58,10 @@ class ProbeSet {
   void give_up(const Probe& probe, std::string cause);
 
   BpfObject object_{nullptr, hugeward_bpf::destroy};
-  std::map<const bpf_program*, std::unique_ptr<bpf_link, int (*)(bpf_link*)>> links_;
+  std::vector<Hook> hooks_;
   std::set<std::string_view> working_;
+  std::set<std::string_view> missing_;
+  PageSize default_size_;
   std::vector<Gap> gaps_;
   std::map<PageSize, std::uint64_t> hstates_;
 };

@@ -13,10 +13,14 @@ using Targets = std::vector<HookTarget>;
 
 // Where the first exists, the second only wraps it, and faults do not pass the wrapper.
 Targets allocator() {
-  return {{"__alloc_hugetlb_folio", "vm_area_struct* long _ _ -> folio*", &hw_settings::allocator_has_mm},
-          {"alloc_hugetlb_folio", "vm_area_struct* long _ -> folio*"},
-          {"alloc_huge_page", "vm_area_struct* long _ -> page*"}};
+  return {{"__alloc_hugetlb_folio", "vm_area_struct* _ _ _ -> _"},
+          {"alloc_hugetlb_folio", "vm_area_struct* _ _ -> _"},
+          {"alloc_huge_page", "vm_area_struct* _ _ -> _"}};
 }
+
+Targets commit() { return {{"hugetlb_cgroup_commit_charge", "_ long _ folio*|page* -> _"}}; }
+
+Targets allocator_for_drivers() { return {{"alloc_hugetlb_folio_reserve", "_ _ _ _ -> folio*"}}; }
 
 Targets uncharge() {
   return {{"hugetlb_cgroup_uncharge_folio", "_ long folio* -> _"},
@@ -42,40 +46,61 @@ Targets promise_of_vma() {
 std::vector<Probe> observing_probes() {
   using enum Purpose;
   using enum Precondition;
-  constexpr std::string_view kExactUse = "allocations, spills, refused calls of fallocate, and the use of cgroups without the hugetlb controller";
+  constexpr std::string_view kExactUse = "allocations, spills, and the use of cgroups without the hugetlb controller";
   constexpr std::string_view kLimitChange = "prompt notice of changed limits";
   constexpr std::string_view kConfinement = "prompt notice of a new confinement";
   constexpr std::string_view kKeepers = "the keepers of pages";
   constexpr std::string_view kFileWrite = "kernfs_open_file* _ _ _ -> _";
   const std::set watching{watch, guard};
   return {
-      {"pools", &Programs::find_pool, {look, watch, guard, keepers, trace}, "everything that BPF gives"},
-      {"census", &Programs::take_census, {look, watch, guard}, kExactUse},
-      {"mappings", &Programs::list_mappings, {look, watch, guard, keepers}, "who has been promised pages"},
-      {"files", &Programs::list_files, {watch, guard, keepers}, "orphaned files and segments"},
-      {"pages", &Programs::list_pages, {keepers}, kKeepers},
-      {"descriptors", &Programs::list_descriptors, {keepers}, kKeepers},
+      {"pools", {&Programs::find_pool}, {look, watch, guard, keepers, trace}, "everything that BPF gives"},
+      {"census", {&Programs::take_census}, {look, watch, guard}, kExactUse},
+      {"sweep", {&Programs::sweep_chunk}, {look, watch, guard}, kExactUse},
+      {"mappings", {&Programs::list_mappings}, {look, watch, guard, keepers}, "who has been promised pages"},
+      {"files", {&Programs::list_files}, {watch, guard, keepers}, "orphaned files and segments"},
+      {"pages", {&Programs::list_pages}, {keepers}, kKeepers},
+      {"descriptors", {&Programs::list_descriptors}, {keepers}, kKeepers},
       // No page may enter the ledger before it can be seen to leave.
-      {"uncharge", &Programs::page_freed, watching, kExactUse, uncharge()},
-      {"migrate", &Programs::page_migrated, watching, "the group of pages that have just migrated", migrator()},
-      {"charge", &Programs::page_taken, watching, kExactUse, allocator()},
-      {"ending", &Programs::process_ended, watching, "whether a refused workload died or fell back"},
-      {"fault", &Programs::fault_ended, watching, "refused faults", fault_handler()},
-      {"promise", &Programs::pages_mapped, watching, "refused mmap and shmget, and prompt notice of promises", promise_of_any_mapping()},
-      {"resize", &Programs::pool_resized, watching, "resizes that got fewer pages than they asked for",
+      {"uncharge", {&Programs::page_freed}, watching, kExactUse, uncharge()},
+      {"migrate", {&Programs::page_migrated, &Programs::page_migrated_twin}, watching, "the group of pages that have just migrated", migrator()},
+      {"charge", {&Programs::page_taken}, watching, kExactUse, commit()},
+      {"driver-charge", {&Programs::page_taken_by_driver}, watching, "the group of pages that a driver has just taken", allocator_for_drivers(), its_function},
+      {"ending", {&Programs::process_ended}, watching, "whether a refused workload died or fell back"},
+      {"fault", {&Programs::fault_ended, &Programs::fault_ended_twin}, watching, "refused faults, allocations and spills", fault_handler()},
+      {"promise", {&Programs::pages_mapped, &Programs::pages_mapped_twin}, watching, "refused mmap and shmget, and prompt notice of promises", promise_of_any_mapping()},
+      {"resize", {&Programs::pool_resized}, watching, "resizes that got fewer pages than they asked for",
        {{"__nr_hugepages_store_common", "_ hstate* int long _ -> long"}}},
-      {"exit", &Programs::task_exited, watching, "prompt notice that a mapper has exited"},
-      {"move", &Programs::task_moved, watching, "prompt notice that a mapper has changed its cgroup"},
-      {"mbind", &Programs::mapping_bound, watching, kConfinement,
+      {"exit", {&Programs::task_exited}, watching, "prompt notice that a mapper has exited"},
+      {"move", {&Programs::task_moved}, watching, "prompt notice that a mapper has changed its cgroup"},
+      {"mbind", {&Programs::mapping_bound}, watching, kConfinement,
        {{"do_mbind"}, {"kernel_mbind"}, {"__x64_sys_mbind"}, {"__arm64_sys_mbind"}}, several_nodes},
-      {"mempolicy", &Programs::task_bound, watching, kConfinement,
+      {"mempolicy", {&Programs::task_bound}, watching, kConfinement,
        {{"do_set_mempolicy"}, {"__x64_sys_set_mempolicy"}, {"__arm64_sys_set_mempolicy"}}, several_nodes},
-      {"cpuset", &Programs::cpuset_changed, watching, kConfinement, {{"mpol_rebind_task", "task_struct* _ -> _"}}, several_nodes},
-      {"limit", &Programs::limit_written, watching, kLimitChange, {{"hugetlb_cgroup_write_dfl", kFileWrite}}, unified_cgroups},
-      {"limit", &Programs::limit_written, watching, kLimitChange, {{"hugetlb_cgroup_write_legacy", kFileWrite}}, legacy_cgroups},
-      {"controller", &Programs::limits_removed, watching, kLimitChange,
+      {"cpuset", {&Programs::cpuset_changed}, watching, kConfinement, {{"mpol_rebind_task", "task_struct* _ -> _"}}, several_nodes},
+      {"limit", {&Programs::limit_written}, watching, kLimitChange, {{"hugetlb_cgroup_write_dfl", kFileWrite}}, unified_cgroups},
+      {"limit", {&Programs::limit_written}, watching, kLimitChange, {{"hugetlb_cgroup_write_legacy", kFileWrite}}, legacy_cgroups},
+      {"controller", {&Programs::limits_removed}, watching, kLimitChange,
        {{"hugetlb_cgroup_css_offline", "cgroup_subsys_state* -> _"}}, unified_cgroups},
-      {"rmdir", &Programs::cgroup_removed, watching, "prompt notice of removed cgroups"},
+      {"rmdir", {&Programs::cgroup_removed}, watching, "prompt notice of removed cgroups"},
+  };
+}
+
+std::vector<Probe> refusal_probes() {
+  using enum Precondition;
+  const std::set both{Purpose::watch, Purpose::guard, Purpose::trace};
+  const std::set failures{TraceKind::failure};
+  return {
+      {"fallocate", {&Programs::fallocate_ended, &Programs::fallocate_ended_twin}, both, "refused calls of fallocate",
+       {{"hugetlbfs_fallocate", "file* _ _ _ -> long"}}, nothing, failures},
+      {"userfaultfd", {&Programs::copy_ended, &Programs::copy_ended_twin}, both, "refused copies of userfaultfd",
+       {{"hugetlb_mfill_atomic_pte", "void* vm_area_struct* long _ _ _ -> int"},
+        {"hugetlb_mcopy_atomic_pte", "_ void* vm_area_struct* long _ _ _ _ -> int", &hw_settings::copy_has_mm}}, its_function, failures},
+      {"driver", {&Programs::driver_request_ended}, both, "refused requests of drivers",
+       {{"memfd_alloc_folio", "file* long -> folio*"}}, its_function, failures},
+      {"fork", {&Programs::fork_copy_ended}, both, "refused copies of pinned pages in fork",
+       {{"copy_hugetlb_page_range", "_ _ vm_area_struct* vm_area_struct* -> int"}}, nothing, failures},
+      {"shmget", {&Programs::segment_made}, both, "calls of shmget that a sysctl turned down",
+       {{"newseg", "ipc_namespace* ipc_params* -> int"}}, its_function, failures},
   };
 }
 
@@ -84,13 +109,14 @@ std::vector<Probe> tracing_probes() {
   constexpr Precondition kAlways = Precondition::nothing;
   const std::set tracing{Purpose::trace};
   return {
-      {"trace-fork", &Programs::trace_fork, tracing, "a command's children"},
-      {"trace-mapping", &Programs::trace_mapping, tracing, "mappings and their failures", promise_of_any_mapping(), kAlways, {mapping, failure}},
-      {"trace-fault-end", &Programs::trace_fault_end, tracing, "faults and their failures", fault_handler(), kAlways, {fault, failure}},
-      {"trace-fault-start", &Programs::trace_fault_start, tracing, "faults and their failures", fault_handler(), kAlways, {fault, failure}},
-      {"trace-charge", &Programs::trace_charge, tracing, "charges, spills, faults and failures", allocator(), kAlways, {fault, charge, spill, failure}},
-      {"trace-free", &Programs::trace_free, tracing, "frees", uncharge(), kAlways, {free}},
-      {"trace-migration", &Programs::trace_migration, tracing, "migrations", migrator(), kAlways, {migration}},
+      {"trace-fork", {&Programs::trace_fork}, tracing, "a command's children"},
+      {"trace-mapping", {&Programs::trace_mapping, &Programs::trace_mapping_twin}, tracing, "mappings and their failures", promise_of_any_mapping(), kAlways, {mapping, failure}},
+      {"trace-fault-end", {&Programs::trace_fault_end, &Programs::trace_fault_end_twin}, tracing, "faults, spills and failures", fault_handler(), kAlways, {fault, spill, failure}},
+      {"trace-fault-start", {&Programs::trace_fault_start, &Programs::trace_fault_start_twin}, tracing, "faults", fault_handler(), kAlways, {fault}},
+      {"trace-charge", {&Programs::trace_charge}, tracing, "charges, spills and faults", commit(), kAlways, {fault, charge, spill}},
+      {"trace-driver-charge", {&Programs::trace_driver_page}, tracing, "charges", allocator_for_drivers(), Precondition::its_function, {charge}},
+      {"trace-free", {&Programs::trace_free}, tracing, "frees", uncharge(), kAlways, {free}},
+      {"trace-migration", {&Programs::trace_migration, &Programs::trace_migration_twin}, tracing, "migrations", migrator(), kAlways, {migration}},
   };
 }
 
@@ -98,14 +124,14 @@ std::vector<Probe> guarding_probes() {
   constexpr std::string_view kGuard = "the guard";
   const std::set guarding{Purpose::guard};
   return {
-      {"guard-unmap", &Programs::guard_unmap, guarding, kGuard, {{"hugetlb_vm_op_close", "vm_area_struct* -> _"}}},
-      {"guard-truncate", &Programs::guard_truncate, guarding, kGuard, {{"hugetlb_unreserve_pages", "inode* _ _ long -> _"}}},
-      {"guard-split", &Programs::guard_split, guarding, kGuard, {{"hugetlb_vm_op_open", "vm_area_struct* -> _"}}},
-      {"guard-page", &Programs::guard_page, guarding, kGuard, allocator()},
-      {"guard-promise", &Programs::guard_promise, guarding, kGuard, promise_of_vma()},
-      {"guard-adopt", &Programs::guard_adopt, guarding, kGuard},
-      {"guard-shmget", &Programs::guard_shmget, guarding, kGuard, {{"security_shm_alloc"}}},
-      {"guard-mmap", &Programs::guard_mmap, guarding, kGuard, {{"security_mmap_file", "file* _ _ -> int"}}},
+      {"guard-unmap", {&Programs::guard_unmap}, guarding, kGuard, {{"hugetlb_vm_op_close", "vm_area_struct* -> _"}}},
+      {"guard-truncate", {&Programs::guard_truncate}, guarding, kGuard, {{"hugetlb_unreserve_pages", "inode* _ _ long -> _"}}},
+      {"guard-split", {&Programs::guard_split}, guarding, kGuard, {{"hugetlb_vm_op_open", "vm_area_struct* -> _"}}},
+      {"guard-page", {&Programs::guard_page}, guarding, kGuard, allocator()},
+      {"guard-promise", {&Programs::guard_promise}, guarding, kGuard, promise_of_vma()},
+      {"guard-adopt", {&Programs::guard_adopt}, guarding, kGuard},
+      {"guard-shmget", {&Programs::guard_shmget}, guarding, kGuard, {{"security_shm_alloc"}}},
+      {"guard-mmap", {&Programs::guard_mmap}, guarding, kGuard, {{"security_mmap_file", "file* _ _ -> int"}}},
   };
 }
 
@@ -125,7 +151,7 @@ bool applies(Precondition precondition, const Sysfs& sysfs, const Cgroupfs& cgro
 }
 
 bool serves_filter(const Probe& probe, const TraceFilter& filter) {
-  if (probe.program == &Programs::trace_fork) {
+  if (probe.programs.main == &Programs::trace_fork) {
     return filter.by_descent;
   }
   return probe.kinds.empty() ||
@@ -137,6 +163,7 @@ bool serves_filter(const Probe& probe, const TraceFilter& filter) {
 const std::vector<Probe>& probe_table() {
   static const std::vector<Probe> kTable = [] {
     std::vector<Probe> table = observing_probes();
+    std::ranges::move(refusal_probes(), std::back_inserter(table));
     std::ranges::move(tracing_probes(), std::back_inserter(table));
     std::ranges::move(guarding_probes(), std::back_inserter(table));
     return table;

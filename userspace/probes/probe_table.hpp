@@ -10,8 +10,15 @@
 
 namespace hugeward {
 
-// What a machine must have for a probe to have anything to do.
-enum class Precondition : std::uint8_t { nothing, several_nodes, unified_cgroups, legacy_cgroups };
+// What a machine must have for a probe to have anything to do. `its_function` is for a feature that
+// a kernel may lack altogether.
+enum class Precondition : std::uint8_t {
+  nothing,
+  several_nodes,
+  unified_cgroups,
+  legacy_cgroups,
+  its_function
+};
 
 // A kernel function that a program can be attached to.
 struct HookTarget {
@@ -22,10 +29,20 @@ struct HookTarget {
   __u32 hw_settings::*variant = nullptr;
 };
 
+struct ProbePrograms {
+  bpf_program* Programs::*main = nullptr;
+  bpf_program* Programs::*twin = nullptr;  // see bpf/common/task_notes.h
+
+  // The twin comes first: the program that is attached last runs first.
+  std::vector<bpf_program*> in(const Programs& all) const {
+    return twin != nullptr ? std::vector{all.*twin, all.*main} : std::vector{all.*main};
+  }
+};
+
 // One BPF program, under the name that users see.
 struct Probe {
   std::string_view name;
-  bpf_program* Programs::*program = nullptr;
+  ProbePrograms programs;
   std::set<Purpose> purposes;
   std::string_view lost;            // what cannot be known without it
   std::vector<HookTarget> targets;  // the first that the kernel has is used

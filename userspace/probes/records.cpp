@@ -15,22 +15,24 @@
 namespace hugeward {
 namespace {
 
-static_assert(static_cast<int>(Cause::guard) == HW_CAUSE_GUARD &&
-              static_cast<int>(Operation::fallocate) == HW_OP_FALLOCATE &&
-              static_cast<int>(Outcome::enospc) == HW_GOT_ENOSPC &&
+static_assert(static_cast<int>(Cause::shm_setting) == HW_CAUSE_SHM_SETTING &&
+              static_cast<int>(ShmSetting::shmmni) == HW_SHM_MNI &&
+              static_cast<int>(Operation::fork) == HW_OP_FORK &&
+              static_cast<int>(Outcome::eexist) == HW_GOT_EEXIST &&
               static_cast<int>(FileKind::directory) == HW_FILE_DIRECTORY &&
               static_cast<int>(TraceKind::failure) == HW_TRACE_FAILURE &&
               kTraceKinds.size() == HW_TRACE_KINDS &&
               kRepeatWindow == std::chrono::nanoseconds(HW_FOLD_NS));
 
-// Nothing if the record is of another kind, which is the first word of each.
+// Nothing if the record is of another kind, which is the first word of each. A record may leave out
+// the end of an array.
 template <typename Record>
 std::optional<Record> decode(std::string_view bytes, std::uint64_t kind) {
-  if (bytes.size() < sizeof(Record) || std::memcmp(bytes.data(), &kind, sizeof(kind)) != 0) {
+  if (bytes.size() < sizeof(kind) || std::memcmp(bytes.data(), &kind, sizeof(kind)) != 0) {
     return std::nullopt;
   }
   Record record{};
-  std::memcpy(&record, bytes.data(), sizeof(record));
+  std::memcpy(&record, bytes.data(), std::min(bytes.size(), sizeof(record)));
   return record;
 }
 
@@ -90,7 +92,8 @@ RefusalEvent refusal_of(const hw_failure_event& event, const NodeSet& nodes) {
   failure.room_to_overcommit = event.room_to_overcommit;
   failure.bound = {.limit = static_cast<Bytes>(refusal.bound_limit),
                    .used = static_cast<Bytes>(refusal.bound_used),
-                   .on_mapping = refusal.bound_on_mapping != 0};
+                   .on_mapping = refusal.bound_on_mapping != 0,
+                   .shm_setting = static_cast<ShmSetting>(refusal.shm_setting)};
   return {std::move(failure), event.incident.key.cgroup, refusal.bound_cgroup,
           std::bit_cast<RepeatKey>(event.incident.key)};
 }
@@ -193,6 +196,7 @@ Mapping value_of(const hw_mapping& record) {
           .covered = static_cast<Pages>(record.covered),
           .file_used = static_cast<Pages>(record.file_used),
           .shared = record.shared != 0,
+          .confined = record.confined != 0,
           .opener = record.opener != 0,
           .foreign = record.foreign != 0,
           .for_copies = record.for_copies != 0};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <random>
 
 #include "hugeward/ledger.h"
 #include "model/error.hpp"
@@ -60,7 +61,9 @@ ObjectSettings settings_for(const KernelRequest& request, const Sysfs& sysfs,
   programs.legacy_cgroups = cgroupfs.legacy() ? 1 : 0;
   programs.nodes = mask_of(sysfs.nodes());
   programs.accounts = std::bit_ceil(std::clamp<std::size_t>(sysfs.nodes().size(), 2, 8) * 4096);
-  programs.follow_exits = request.purpose == Purpose::trace ? 0 : 1;
+  programs.node_limit = std::bit_width(programs.nodes);
+  programs.for_trace = request.purpose == Purpose::trace ? 1 : 0;
+  programs.hash_seed = std::random_device()();
   programs.trace = filter_for(request.filter);
   return {programs, request.purpose, page_chunks_for(sysfs),
           static_cast<unsigned>(request.event_buffer)};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hugeward/state.h"
+#include "hugeward/task_notes.h"
 #include "hugeward/trace.h"
 // clang-format off
 #include "hugeward.skel.h"

@@ -23,7 +23,7 @@ class Churn:
     def step(self):
         actions = {self._start: 3, self._map: 6, self._touch: 6, self._fallocate: 2,
                    self._unmap: 2, self._fork: 1, self._migrate: 2, self._move: 1, self._end: 2,
-                   self._unlink: 1, self._resize: 1}
+                   self._unlink: 1, self._resize: 1, self._pin: 1}
         action, = self._random.choices(list(actions), list(actions.values()))
         if not self._cgroups or (action in (self._start, self._fork) and len(self._cgroups) > 7):
             action = self._end if self._cgroups else self._start
@@ -77,6 +77,10 @@ class Churn:
     def _touch(self):
         if self._mappings:
             self._pick(self._mappings).touch()
+
+    def _pin(self):
+        if self._mappings:
+            self._pick(self._mappings).splice()
 
     def _fallocate(self):
         self._file(self._pick(self._cgroups)).fallocate(self._pages(),

@@ -202,6 +202,14 @@ class Mapping:
         """Sets the mapping's memory policy. With move=True, its existing pages are moved."""
         return self._do("mbind", mode, *nodes, **options)
 
+    def copy(self, **options):
+        """Fills the pages as a userfaultfd pager does."""
+        return self._do("copy", **options)
+
+    def splice(self, **options):
+        """Pins the pages in a pipe until the process ends."""
+        return self._do("splice", **options)
+
     def unmap(self, **options):
         self._do("unmap", **options)
 

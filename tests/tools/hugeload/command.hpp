@@ -46,6 +46,7 @@ std::vector<Verb> process_verbs();
 std::vector<Verb> memory_verbs();
 std::vector<Verb> cycle_verbs();
 std::vector<Verb> jam_verbs();
+std::vector<Verb> stress_verbs();
 Reply run(const Command& command);
 
 [[noreturn]] void reject(const std::string& why);

@@ -20,7 +20,7 @@ const std::vector<Verb>& verbs() {
   static const std::vector<Verb> all = [] {
     std::vector<Verb> joined;
     for (const std::vector<Verb>& some :
-         {process_verbs(), memory_verbs(), cycle_verbs(), jam_verbs()}) {
+         {process_verbs(), memory_verbs(), cycle_verbs(), jam_verbs(), stress_verbs()}) {
       joined.insert(joined.end(), some.begin(), some.end());
     }
     return joined;

@@ -2,14 +2,17 @@
 
 #include <fcntl.h>
 #include <linux/mempolicy.h>
+#include <linux/udmabuf.h>
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include <array>
 #include <csetjmp>
 #include <csignal>
 
@@ -64,8 +67,9 @@ Reply open_file(const Command& command) {
 }
 
 Reply make_memfd(const Command& command) {
-  return field("fd", check(memfd_create(command.option("name", "hugeload").c_str(),
-                                        MFD_HUGETLB | size_bits(command.page_size()))));
+  return field(
+      "fd", check(memfd_create(command.option("name", "hugeload").c_str(),
+                               MFD_HUGETLB | MFD_ALLOW_SEALING | size_bits(command.page_size()))));
 }
 
 Reply truncate_file(const Command& command) {
@@ -163,15 +167,56 @@ Reply advise(const Command& command) {
   return {};
 }
 
-Reply refuse_missing_pages(const Command& command) {
-  const Pages pages = range(command);
+int register_for_missing_pages(const Pages& pages, std::uint64_t features) {
   const auto fd = static_cast<int>(check(syscall(SYS_userfaultfd, 0)));
-  uffdio_api api{.api = UFFD_API, .features = UFFD_FEATURE_SIGBUS};
+  uffdio_api api{.api = UFFD_API, .features = features};
   check(ioctl(fd, UFFDIO_API, &api));
   uffdio_register request{.range = {reinterpret_cast<std::uintptr_t>(pages.start), pages.bytes()},
                           .mode = UFFDIO_REGISTER_MODE_MISSING};
   check(ioctl(fd, UFFDIO_REGISTER, &request));
+  return fd;
+}
+
+Reply refuse_missing_pages(const Command& command) {
+  register_for_missing_pages(range(command), UFFD_FEATURE_SIGBUS);
   return {};
+}
+
+Reply copy_pages_in(const Command& command) {
+  const Pages pages = range(command);
+  const int fd = register_for_missing_pages(pages, 0);
+  const std::vector<char> source(pages.size);
+  int error = 0;
+  for (long page = 0; page < pages.count && error == 0; ++page) {
+    uffdio_copy copy{.dst = reinterpret_cast<std::uintptr_t>(pages.at(page)),
+                     .src = reinterpret_cast<std::uintptr_t>(source.data()),
+                     .len = pages.size};
+    error = ioctl(fd, UFFDIO_COPY, &copy) == 0 ? 0 : errno;
+  }
+  close(fd);
+  errno = error;
+  check(error == 0 ? 0 : -1);
+  return {};
+}
+
+Reply pin_in_pipe(const Command& command) {
+  const Pages pages = range(command);
+  std::array<int, 2> ends{};
+  check(pipe(ends.data()));
+  for (long page = 0; page < pages.count; ++page) {
+    const iovec first_byte{pages.at(page), 1};
+    check(vmsplice(ends[1], &first_byte, 1, SPLICE_F_NONBLOCK));
+  }
+  return {};
+}
+
+Reply give_to_driver(const Command& command) {
+  const int fd = descriptor(command);
+  check(fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK));
+  const udmabuf_create request{.memfd = static_cast<__u32>(fd),
+                               .size = static_cast<__u64>(command.number(1) * page_size_of(fd))};
+  const auto device = static_cast<int>(check(open("/dev/udmabuf", O_RDWR)));
+  return field("fd", check(ioctl(device, UDMABUF_CREATE, &request)));
 }
 
 Reply bind_pages(const Command& command) {
@@ -218,6 +263,9 @@ std::vector<Verb> memory_verbs() {
       {"discard MAPPING RANGE       MADV_DONTNEED", advise<MADV_DONTNEED>},
       {"poison MAPPING RANGE        MADV_HWPOISON", advise<MADV_HWPOISON>},
       {"userfault MAPPING RANGE     a missing page is SIGBUS", refuse_missing_pages},
+      {"copy MAPPING RANGE          fill the pages with UFFDIO_COPY", copy_pages_in},
+      {"splice MAPPING RANGE        pin up to 16 pages in a pipe", pin_in_pipe},
+      {"udmabuf FD PAGES            let a driver take a memfd's pages -> fd=", give_to_driver},
       {"mbind MAPPING MODE [NODES] RANGE [move]", bind_pages},
       {"nodes MAPPING RANGE         -> nodes=0,0,1,- with - for no page", list_nodes},
   };

@@ -1,16 +1,20 @@
 // The commands that act on the process itself, such as setting its memory policy.
 
 #include <fcntl.h>
+#include <grp.h>
 #include <linux/mempolicy.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
+#include <future>
+#include <thread>
 
 #include "command.hpp"
 
@@ -95,6 +99,38 @@ Reply repeat(const Command& command) {
   return field("failed", failed);
 }
 
+Reply run_in_thread(const Command& command) {
+  std::packaged_task<Reply()> task([inner = command.from(0)] { return run(inner); });
+  std::future<Reply> reply = task.get_future();
+  std::thread([task = std::move(task)]() mutable {
+    task();
+    pause();
+  }).detach();
+  return reply.get();
+}
+
+Reply become_user(const Command& command) {
+  check(setgroups(0, nullptr));
+  check(setgid(command.number(0)));
+  check(setuid(command.number(0)));
+  return {};
+}
+
+Reply visit_cgroups(const Command& command) {
+  const Command inner = command.from(2);
+  for (long number = command.number(1); number > 0; --number) {
+    const std::string folder = command.word(0) + "/" + std::to_string(number);
+    mkdir(folder.c_str(), 0755);
+    join(Command("join " + folder));
+    try {
+      run(inner);
+    } catch (const Failure&) {
+      // Being refused may be what is wanted.
+    }
+  }
+  return {};
+}
+
 Reply wait_for_signal(const Command& /*command*/) {
   pause();
   return {};
@@ -112,6 +148,9 @@ std::vector<Verb> process_verbs() {
       {"fork SOCKET                 the child takes its commands there -> pid=", fork_driven},
       {"adopt PID FD                take a copy of another process's descriptor -> fd=", adopt},
       {"repeat TIMES COMMAND        -> failed=", repeat},
+      {"thread COMMAND              run it in a new thread, which stays", run_in_thread},
+      {"user ID", become_user},
+      {"visit FOLDER COUNT COMMAND  run it once in each of COUNT new cgroups", visit_cgroups},
       {"wait                        until killed", wait_for_signal},
   };
 }

@@ -111,7 +111,7 @@ class ObservedMachine : public testing::Test {
   }
 
   void write_counter(const std::string& parent, const std::string& name, Pages value) const {
-    tree.write(parent + kPool + name, fmt::format("{}\n", value));
+    tree.write(parent + kPool + name, fmt::format("{}\n", static_cast<std::uint64_t>(value)));
   }
 
   LoadedKernel load() {

@@ -64,7 +64,7 @@ TEST_F(Observing, ARefusedProbeIsAGapAndWhatItSeesIsNotCovered) {
   const Snapshot seen = snapshot();
   EXPECT_THAT(seen.gaps, has_gap("the verifier refused it"));
   EXPECT_FALSE(seen.coverage.refused_faults);
-  EXPECT_TRUE(seen.coverage.allocations);
+  EXPECT_TRUE(seen.coverage.refused_promises);
   EXPECT_FALSE(seen.promises.has_value());
 }
 
@@ -131,6 +131,62 @@ TEST_F(Observing, AProcessThatHidesItsPromisesForAMinuteIsAGap) {
   const Snapshot freed = snapshot_after(1s);
   EXPECT_THAT(freed.gaps, IsEmpty());
   EXPECT_THAT(promised_by_pid(freed), ElementsAre(Pair(7, 10)));
+}
+
+TEST_F(Observing, PromisesStayWhenTheKernelsCountFallsBelowThem) {
+  start();
+  promise(7, add_cgroup("/pods/job"), 12);
+  set_promised(12);
+  snapshot();
+  set_free(1, 2);
+  for (const Pages counted : {0, -2, 12}) {
+    set_promised(counted);
+    const Snapshot seen = snapshot();
+    EXPECT_THAT(promised_by_pid(seen), ElementsAre(Pair(7, 12)));
+    EXPECT_EQ(seen.pools.at(0).promised, 12);
+  }
+}
+
+TEST_F(Observing, TheLedgerIsMendedInBothDirectionsAtTheNextLook) {
+  const CgroupId job = add_cgroup("/pods/job");
+  start();
+  take(job, 0, 3);
+  snapshot();
+  set_free(0, 16);
+  kernel->emptied_by_sweep = {0};
+  set_free(1, 11);
+  kernel->found_by_census[1] = {job, 0, kSize, 1, 5, 0};
+  const Snapshot mended = snapshot();
+  EXPECT_EQ(used_by(mended, Group::pods), 5);
+  EXPECT_EQ(used_by(mended, Group::unknown), 0);
+  EXPECT_THAT(mended.gaps, has_gap("no probe saw"));
+}
+
+TEST_F(Observing, PagesThatNoCensusFindsAreLookedForOnlyOnceInAWhile) {
+  start();
+  set_free(0, 12);
+  EXPECT_EQ(used_by(snapshot(), Group::unknown), 4);
+  EXPECT_THAT(snapshot_after(10s).gaps, IsEmpty());
+  EXPECT_EQ(kernel->censuses, 1);
+}
+
+TEST_F(Observing, AFullTableIsAGapForTenMinutes) {
+  start();
+  kernel->full_tables = {"page counts"};
+  EXPECT_THAT(snapshot().gaps, has_gap("full"));
+  EXPECT_THAT(snapshot_after(10min).gaps, IsEmpty());
+}
+
+TEST_F(Observing, EmptyAccountsOfACrowdedLedgerAreClosed) {
+  const CgroupId job = add_cgroup("/pods/job");
+  start();
+  take(job, 0, 3);
+  for (AccountId id = 10; id < 2000; ++id) {
+    kernel->ledger[id] = {job, 0, kSize, 1, 0, 1};
+  }
+  const Counters counters = snapshot().counters.value();
+  EXPECT_THAT(kernel->ledger, SizeIs(1));
+  EXPECT_EQ(counters.allocations.at({kSize, 1, Group::pods}), 1990);
 }
 
 TEST_F(Observing, CountersAndFailuresOutliveAReload) {

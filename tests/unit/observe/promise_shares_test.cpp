@@ -44,6 +44,34 @@ TEST(PromiseShares, TheOpenerStandsForAllWhoMapTheSamePages) {
               ElementsAre(FieldsAre(7, 2, 70)));
 }
 
+TEST(PromiseShares, AConfinedSecondMapperConfinesWhatIsPromisedToTheOpener) {
+  const Mapping opener{.id = 1,
+                       .file = 1,
+                       .process = {7},
+                       .cgroup = 70,
+                       .pages = 10,
+                       .promised = 10,
+                       .covered = 10,
+                       .shared = true,
+                       .opener = true};
+  const Mapping second{.id = 2,
+                       .file = 1,
+                       .process = {8},
+                       .cgroup = 80,
+                       .nodes = {.policy = 2},
+                       .pages = 4,
+                       .promised = 10,
+                       .covered = 4,
+                       .shared = true,
+                       .confined = true};
+  std::vector<std::tuple<CgroupId, int, Pages>> shares;
+  for (const Mapping& share : share_out_promises(mappings_that_matter({second, opener}))) {
+    shares.emplace_back(share.cgroup, share.confined_mapper.value_or(Process{}).pid,
+                        share.promised);
+  }
+  EXPECT_THAT(shares, ElementsAre(FieldsAre(70, 0, 6), FieldsAre(70, 8, 4)));
+}
+
 TEST(PromiseShares, AMappingGetsOnlyWhatMustLieWithinIt) {
   EXPECT_THAT(shares_of({{1, 0, 60, 1}, {2, 50, 50, 2}}, 0),
               ElementsAre(FieldsAre(1, 1, 60), FieldsAre(2, 2, 40)));

@@ -46,8 +46,12 @@ TEST(KernelBtf, EveryProbeOfTheAgentFindsItsFunctionInThisMachinesKernel) {
     GTEST_SKIP() << "this kernel has no BTF";
   }
   const KernelBtf btf(kThisKernel);
+  if (!btf.is_new_enough()) {
+    GTEST_SKIP() << "this kernel is too old";
+  }
   for (const Probe& probe : probe_table()) {
-    if (probe.purposes.contains(Purpose::watch) && !probe.targets.empty()) {
+    if (probe.purposes.contains(Purpose::watch) && !probe.targets.empty() &&
+        probe.precondition != Precondition::its_function) {
       EXPECT_TRUE(can_attach(probe, btf)) << probe.name;
     }
   }

@@ -1,0 +1,19 @@
+"""On a kernel that is too old for the probes, hugeward loads none and gives what it can."""
+
+import pytest
+
+from harness.agreement import FLAGS
+from harness.diagnosis import assert_says
+
+pytestmark = pytest.mark.kernel("5.10")
+
+
+def test_it_serves_what_the_files_give_and_names_the_kernel_that_would_do(
+        machine, load, agent, hugeward):
+    load(cgroup=machine.cgroup("kubepods/job"), node=0).take(3)
+    running = agent(*FLAGS)
+    assert running.metrics().pages("used_bytes", numa_node=0) == 3
+    assert_says(running.finding("degraded"), "too old", "Linux 6.1", "RHEL 9.3")
+    assert not any("prog_type" in text or "map_type" in text for text in running.descriptors())
+    for command in ("who", "trace"):
+        assert "too old" in hugeward(command, status=2).stderr
