@@ -1,4 +1,4 @@
-find_program(BPF_CLANG NAMES clang clang-19 clang-18 clang-17 clang-16 clang-15 clang-14 REQUIRED)
+find_program(BPF_CLANG NAMES clang-22 clang REQUIRED)
 # Ubuntu's bpftool on PATH is a wrapper that works only if the running kernel's tools are installed.
 file(GLOB kernel_tools /usr/lib/linux-tools/*)
 find_program(BPFTOOL bpftool HINTS ${kernel_tools} PATHS /usr/sbin /sbin REQUIRED)
@@ -6,7 +6,7 @@ find_package(PkgConfig REQUIRED)
 pkg_get_variable(libbpf_headers libbpf includedir)
 
 # The kernel's types come from kernel/types.h, so nothing here depends on the kernel that builds it.
-set(flags -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Wno-unused-parameter
+set(flags -target bpf -std=gnu23 -mcpu=v3 -O2 -g -Wall -Wextra -Wno-unused-parameter
           -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= -I${PROJECT_SOURCE_DIR}/include
           -I${CMAKE_CURRENT_SOURCE_DIR} -idirafter ${libbpf_headers}
           -idirafter ${CMAKE_SYSROOT}/usr/include/${CMAKE_LIBRARY_ARCHITECTURE})

@@ -53,8 +53,8 @@ def build(native: Path) -> Path:
     folder = native.with_name(f"{native.name}-arm64")
     settings = {
         "CMAKE_SYSTEM_NAME": "Linux", "CMAKE_SYSTEM_PROCESSOR": "aarch64", "CMAKE_SYSROOT": sysroot,
-        "CMAKE_C_COMPILER": "clang-16", "CMAKE_C_COMPILER_TARGET": _TARGET,
-        "CMAKE_CXX_COMPILER": "clang++-16", "CMAKE_CXX_COMPILER_TARGET": _TARGET,
+        "CMAKE_C_COMPILER": "clang-22", "CMAKE_C_COMPILER_TARGET": _TARGET,
+        "CMAKE_CXX_COMPILER": "clang++-22", "CMAKE_CXX_COMPILER_TARGET": _TARGET,
         # Found through the link /lib, its headers get paths that make Ninja build all each time.
         "CMAKE_CXX_COMPILER_EXTERNAL_TOOLCHAIN": sysroot / "usr",
         "CMAKE_FIND_ROOT_PATH_MODE_PROGRAM": "NEVER", "CMAKE_FIND_ROOT_PATH_MODE_PACKAGE": "ONLY",

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from .project import BUILD, ROOT
 
-_TIDY = ["clang-tidy-16", "--quiet", f"--config-file={ROOT}/.clang-tidy"]
+_TIDY = ["clang-tidy-22", "--quiet", f"--config-file={ROOT}/.clang-tidy"]
 _SHALLOW_ANALYSIS = ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow,max-nodes=10000"]
-_BPF_FLAGS = ["-xc", "--target=bpf", "-mcpu=v3", "-O2", "-g", f"-I{ROOT}/include",
+_BPF_FLAGS = ["-xc", "-std=gnu23", "--target=bpf", "-mcpu=v3", "-O2", "-g", f"-I{ROOT}/include",
               f"-I{ROOT}/bpf", "-idirafter", f"/usr/include/{sysconfig.get_config_var('MULTIARCH')}"]
 
 
@@ -46,4 +46,4 @@ def _cpp_flags() -> list[str]:
         words = shlex.split(entry["command"].replace(" -isystem ", " -isystem"))
         flags |= dict.fromkeys(word for word in words if word.startswith(("-I", "-isystem", "-D"))
                                and "NDEBUG" not in word and "FORTIFY" not in word)
-    return ["-std=c++20", *_SHALLOW_ANALYSIS, *flags]
+    return ["-std=c++23", *_SHALLOW_ANALYSIS, *flags]
