@@ -52,11 +52,14 @@ static __always_inline bool exceeds_hugetlb_limit(struct hw_refusal* refusal, __
                        hugetlb_counter_offset(pool, on_mapping));
 }
 
-__noinline int cause_of_no_memory(struct hw_refusal* refusal) {
+// Inline for this file, because calls may be nested only eight deep.
+static __always_inline int memory_cause(struct hw_refusal* refusal) {
   return exceeds_limit(refusal, (__u64)memory_css(current_task()), memory_counter_offset())
              ? HW_CAUSE_MEMORY_LIMIT
              : HW_CAUSE_UNKNOWN;
 }
+
+__noinline int cause_of_no_memory(struct hw_refusal* refusal) { return memory_cause(refusal); }
 
 static __always_inline bool exceeds_quota(struct hw_refusal* refusal, __u64 mount) {
   struct hugepage_subpool* quota = BPF_CORE_READ((struct hugetlbfs_sb_info*)mount, spool);
@@ -134,5 +137,5 @@ __noinline int cause_of_no_page(struct hw_refusal* refusal, __u64 mount) {
   }
   const int cause = cause_of_shortage(refusal, refusal->had_promise);
   // Some kernels ask the memory controller last, and return the same error if that refuses.
-  return cause == HW_CAUSE_UNKNOWN ? cause_of_no_memory(refusal) : cause;
+  return cause == HW_CAUSE_UNKNOWN ? memory_cause(refusal) : cause;
 }

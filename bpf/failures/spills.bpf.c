@@ -24,9 +24,7 @@ __noinline int judge_new_page(__u64 vma) {
   if (!wanted || (wanted >> landed & 1)) {
     return 0;
   }
-  // Volatile, or clang 16 sees a count of trailing zeros, and crashes for want of an instruction.
-  const volatile __u64 below_first = (wanted & -wanted) - 1;
-  const __u32 first = __builtin_popcountll(below_first);
+  const __u32 first = __builtin_ctzll(wanted);
   return settings.for_trace ? trace_spill(page->size, first, landed, asked)
                             : report_spill(page->size, first, landed, asked);
 }

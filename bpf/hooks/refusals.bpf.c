@@ -19,16 +19,50 @@ static __always_inline void fallocate_ended_handler(__u64* ctx, __u32 tid) {
 
 HOOK_WITH_TWIN("fexit/hugetlbfs_fallocate", fallocate_ended)
 
+// hugetlb_mfill_atomic_pte(page table entry, vma, address, ...)
 static __always_inline void copy_ended_handler(__u64* ctx, __u32 tid) {
   const int result = (int)result_of(ctx);
-  const __u64 vma = argument(ctx, copy_argument(1));
+  const __u64 vma = argument(ctx, 1);
   judge_new_page(vma);
   if (result < 0) {
-    refused_copy(vma, argument(ctx, copy_argument(2)), argument(ctx, copy_argument(0)), result);
+    refused_copy(vma, argument(ctx, 2), argument(ctx, 0), result);
   }
 }
 
 HOOK_WITH_TWIN("fexit/hugetlb_mfill_atomic_pte", copy_ended)
+
+static long note_mapping(struct task_struct* task, struct vm_area_struct* vma, __u64* found) {
+  if (vma->vm_flags & VM_HUGETLB) {
+    *found = read_word((__u64)&vma);
+  }
+  return 0;
+}
+
+// 0 if the address is in ordinary memory. A pager may fill another process's memory than its own.
+static __always_inline __u64 hugetlb_mapping_at(struct mm_struct* mm, __u64 address) {
+  struct task_struct* task = typed_task_of(mm) ?: bpf_get_current_task_btf();
+  __u64 found = 0;
+  if (bpf_find_vma(task, address, note_mapping, &found, 0) == -EBUSY) {
+    count_lost_event();
+  }
+  return found;
+}
+
+// mcopy_atomic(mm, address, ...) copies into any kind of memory. If it stops halfway, its caller is
+// told to try again, and gets the error then.
+static __always_inline void whole_copy_ended_handler(__u64* ctx, __u32 tid) {
+  const bool refused = (long)result_of(ctx) == -ENOMEM;
+  if (!refused && !new_page_of(tid)) {
+    return;
+  }
+  const __u64 vma = hugetlb_mapping_at((struct mm_struct*)ctx[0], ctx[1]);
+  judge_new_page(vma);
+  if (refused && vma) {
+    refused_copy(vma, ctx[1], 0, -ENOMEM);
+  }
+}
+
+HOOK_WITH_TWIN("fexit/mcopy_atomic", whole_copy_ended)
 
 SEC("fexit/memfd_alloc_folio")
 int BPF_PROG(driver_request_ended, struct file* file, __u64 base_page) {

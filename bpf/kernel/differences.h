@@ -18,9 +18,6 @@ static __always_inline bool promise_was_refused(long result) {
   return settings.reserve_returns_count ? result < 0 : (__u8)result == 0;
 }
 
-// The number of an argument of userfaultfd's copy, counted from its page table entry.
-static __always_inline __u32 copy_argument(__u32 index) { return index + settings.copy_has_mm; }
-
 // Pages
 
 static __always_inline __u32 max_nodes(void) {
@@ -139,6 +136,11 @@ static __always_inline bool is_open_for_reading(struct inode* inode) {
 // Null on a kernel without the memory controller, which is what keeps track of it.
 static __always_inline struct task_struct* task_of_mapping(struct vm_area_struct* vma) {
   return HAS_FIELD(struct mm_struct, owner) ? BPF_CORE_READ(vma, vm_mm, owner) : NULL;
+}
+
+// The same for a pointer whose type the verifier knows.
+static __always_inline struct task_struct* typed_task_of(struct mm_struct* mm) {
+  return HAS_FIELD(struct mm_struct, owner) ? mm->owner : NULL;
 }
 
 // Whether somebody has the mmap lock for writing.

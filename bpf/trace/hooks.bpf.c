@@ -59,13 +59,15 @@ static __always_inline void trace_fault_start_handler(__u64* ctx, __u32 tid) {
 
 HOOK_WITH_TWIN("fentry/hugetlb_fault", trace_fault_start)
 
-static __always_inline void trace_served_fault(__u32 size, int node, __u64 began) {
+// Not inline, so that its event is not on the stack while a refusal is explained.
+__noinline int trace_served_fault(__u32 size, int node, __u64 began) {
   struct hw_trace_event event = page_event(HW_TRACE_FAULT, size, node);
   event.latency_ns = bpf_ktime_get_ns() - began;
   if (trace_page(&event)) {
     volatile __u32 bucket = latency_bucket(event.latency_ns);
     __sync_fetch_and_add(&counts.faults[bucket % HW_LATENCY_BUCKETS], 1);
   }
+  return 0;
 }
 
 // hugetlb_fault(mm, vma, address, flags) returns its verdict.

@@ -55,7 +55,7 @@ Problems add_declared_pools(Machine& machine, const DeclaredPools& declared,
                             const Settings& settings) {
   Problems warnings;
   if (declared.more_on_boot_line && pools_in(machine.capacity) == Quantity()) {
-    warnings.push_back({Verdict::warning, "assumed_capacity",
+    warnings.push_back({PlanVerdict::warning, "assumed_capacity",
                         "the plan leaves out the pools in the profile's additionalKernelArgs",
                         "give those pools with --capacity"});
   }
@@ -63,7 +63,7 @@ Problems add_declared_pools(Machine& machine, const DeclaredPools& declared,
     assume_nodes(machine, declared, settings);
     if (std::ranges::any_of(declared.pools, [](const auto& pool) { return !pool.node; })) {
       warnings.push_back(
-          {Verdict::warning, "assumed_capacity",
+          {PlanVerdict::warning, "assumed_capacity",
            fmt::format("the profile does not say how many NUMA nodes share its "
                        "pages, so the plan assumes {}",
                        machine.nodes.size()),

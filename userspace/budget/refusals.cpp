@@ -99,7 +99,7 @@ void check_cgroups(const Settings& settings, Problems& problems) {
 
 void check_gate(const Settings& settings, Problems& problems) {
   if (settings.hugepages_gate && !settings.hugepages_gate->value && settings.reserves_hugepages()) {
-    problems.push_back({Verdict::refused, "conflict",
+    problems.push_back({PlanVerdict::refused, "conflict",
                         fmt::format("hugepages are reserved, but the feature gate {} is off ({})",
                                     kHugepagesGate, settings.hugepages_gate->origin),
                         "turn the gate on, or move the hugepages to hugeward's settings"});
@@ -185,7 +185,7 @@ Problems hugepage_key_refusals(const Settings& settings) {
     }
   }
   if (problems.empty() && settings.hugepages_gate) {
-    problems.push_back({Verdict::refused, "needs_kep_6252",
+    problems.push_back({PlanVerdict::refused, "needs_kep_6252",
                         fmt::format("featureGates ({}): a kubelet without KEP-6252 does not know "
                                     "{}, and does not start",
                                     settings.hugepages_gate->origin, kHugepagesGate),
