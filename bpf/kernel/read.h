@@ -12,7 +12,7 @@
 
 #define OFFSET_OF(type, field) \
   __builtin_preserve_field_info(((type*)0)->field, BPF_FIELD_BYTE_OFFSET)
-#define CONTAINER_OF(pointer, type, field) ((type*)((__u64)(pointer)-OFFSET_OF(type, field)))
+#define CONTAINER_OF(pointer, type, field) ((type*)((__u64)(pointer) - OFFSET_OF(type, field)))
 
 static __always_inline __u64 read_word(__u64 address) {
   __u64 word;

@@ -69,7 +69,7 @@ struct ReservedKind {
   std::string_view group;
   std::string_view target;  // also its flag
   std::string_view field;
-  ReservedSettings Settings::*settings;
+  ReservedSettings Settings::* settings;
 
   const ReservedSettings& of(const Settings& all) const { return all.*settings; }
   std::string compressible_target() const { return std::string(target) + "-compressible"; }

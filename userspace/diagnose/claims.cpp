@@ -181,7 +181,7 @@ bool Claims::is_others(const Promise& promise) const {
 }
 
 // Leaves out unconfined promises. They limit only the machine's total, which the callers check.
-Supply Claims::supply_after(Pages Confined::*whose, Pages anywhere) const {
+Supply Claims::supply_after(Pages Confined::* whose, Pages anywhere) const {
   Supply supply(*pool_, anywhere);
   for (const auto& [allowed, confined] : confined_) {
     supply.serve(allowed, confined.*whose);

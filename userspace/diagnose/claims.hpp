@@ -70,7 +70,7 @@ class Claims {
   };
 
   bool is_others(const Promise& promise) const;
-  Supply supply_after(Pages Confined::*whose, Pages anywhere) const;
+  Supply supply_after(Pages Confined::* whose, Pages anywhere) const;
 
   const Snapshot* snapshot_;
   const Pool* pool_;

@@ -80,7 +80,7 @@ void find_over_limit(const Claims& claims, Findings& findings) {
 // Whether this cgroup's limit refuses a touch that mmap, and the pool, would have allowed.
 bool is_trap(const Claims& claims, std::string_view cgroup, Pages limit) {
   const Pool& pool = claims.pool();
-  const auto binds_first = [&](std::string_view from, std::optional<Pages> Limits::*which) {
+  const auto binds_first = [&](std::string_view from, std::optional<Pages> Limits::* which) {
     const auto lowest = binding_limit(claims.snapshot().cgroups, from, pool.size, which);
     return lowest && lowest->pages <= limit;
   };

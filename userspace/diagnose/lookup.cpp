@@ -7,7 +7,7 @@ namespace {
 
 template <typename T>
 T cgroup_value(const Snapshot& snapshot, std::string_view cgroup, PageSize size,
-               std::map<PageSize, T> Cgroup::*values) {
+               std::map<PageSize, T> Cgroup::* values) {
   const auto found = snapshot.cgroups.find(cgroup);
   if (found == snapshot.cgroups.end()) {
     return {};

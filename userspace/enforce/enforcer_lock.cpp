@@ -35,8 +35,8 @@ EnforcerLock::~EnforcerLock() {
 }
 
 bool EnforcerLock::stands() const {
-  struct stat locked {};
-  struct stat named {};
+  struct stat locked{};
+  struct stat named{};
   return directory_ && ::fstat(directory_.get(), &locked) == 0 &&
          ::stat(path_.c_str(), &named) == 0 && locked.st_ino == named.st_ino;
 }

@@ -30,7 +30,7 @@ void bind_to(NodeId node) {
 }
 
 Pages pages_in_file(const Fd& file, PageSize size) {
-  struct stat status {};
+  struct stat status{};
   ::fstat(file.get(), &status);
   return size.pages_in(status.st_blocks * S_BLKSIZE);
 }

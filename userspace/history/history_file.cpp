@@ -121,7 +121,7 @@ void HistoryFile::replace(std::string_view lines) {
 
 bool HistoryFile::append(std::string_view lines) {
   const Fd file(::open(history_path(directory_).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-  struct stat status {};
+  struct stat status{};
   if (!file || ::fstat(file.get(), &status) != 0 || std::cmp_not_equal(status.st_size, size_)) {
     return false;
   }

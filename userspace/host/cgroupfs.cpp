@@ -53,7 +53,7 @@ std::string Cgroupfs::file(std::string_view cgroup, PageSize size, HugetlbFile w
 }
 
 std::optional<std::uint32_t> Cgroupfs::id(std::string_view cgroup) const {
-  struct stat status {};
+  struct stat status{};
   if (::stat(directory(cgroup).c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) {
     return std::nullopt;
   }

@@ -28,7 +28,7 @@ std::string mount_path(std::string_view field) {
 }
 
 bool leads_to(const std::string& path, dev_t device, ino_t inode) {
-  struct stat status {};
+  struct stat status{};
   return ::lstat(path.c_str(), &status) == 0 && status.st_dev == device && status.st_ino == inode;
 }
 

@@ -12,7 +12,7 @@ namespace hugeward {
 namespace {
 
 std::optional<ino_t> namespace_of(const std::string& process, const std::string& kind) {
-  struct stat status {};
+  struct stat status{};
   return ::stat((process + "/ns/" + kind).c_str(), &status) == 0 ? std::optional(status.st_ino)
                                                                  : std::nullopt;
 }

@@ -10,7 +10,7 @@ namespace {
 
 std::optional<Bytes> file_system_size(const RootedPath& path) {
   const Fd directory = path.open(O_PATH);
-  struct statvfs status {};
+  struct statvfs status{};
   if (!directory || ::fstatvfs(directory.get(), &status) != 0) {
     return std::nullopt;
   }

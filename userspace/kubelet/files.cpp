@@ -88,7 +88,7 @@ std::vector<std::string> RootedPath::names() const {
 
 Stamp Stamp::of(const RootedPath& path) {
   const Fd file = path.open(O_PATH);
-  struct stat status {};
+  struct stat status{};
   if (!file || ::fstat(file.get(), &status) != 0) {
     return {};
   }

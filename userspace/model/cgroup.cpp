@@ -5,7 +5,7 @@
 namespace hugeward {
 
 std::optional<BindingLimit> binding_limit(const Cgroups& cgroups, std::string_view cgroup,
-                                          PageSize size, std::optional<Pages> Limits::*which) {
+                                          PageSize size, std::optional<Pages> Limits::* which) {
   std::optional<BindingLimit> lowest;
   for (std::optional path = cgroup; path; path = parent_of(*path)) {
     const auto found = cgroups.find(*path);

@@ -54,6 +54,6 @@ struct BindingLimit {
 
 // `which` is &Limits::touch or &Limits::map.
 std::optional<BindingLimit> binding_limit(const Cgroups& cgroups, std::string_view cgroup,
-                                          PageSize size, std::optional<Pages> Limits::*which);
+                                          PageSize size, std::optional<Pages> Limits::* which);
 
 }  // namespace hugeward

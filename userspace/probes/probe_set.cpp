@@ -130,7 +130,7 @@ void ProbeSet::find_pools(const std::vector<PageSize>& sizes) {
     first = first == 0 ? query.hstate : std::min(first, query.hstate);
   }
   const Fd file = hugetlb_memfd("hugeward");
-  struct stat status {};
+  struct stat status{};
   if (!file || ::fstat(file.get(), &status) != 0) {
     throw Error("cannot find the default size of hugepages: {}", errno_text());
   }

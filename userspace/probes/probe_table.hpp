@@ -26,12 +26,12 @@ struct HookTarget {
   // The types that the program expects, as KernelBtf::fits takes them. Empty if it reads none.
   std::string_view signature;
   // A setting that is turned on to tell the programs that the kernel has this variant.
-  __u32 hw_settings::*variant = nullptr;
+  __u32 hw_settings::* variant = nullptr;
 };
 
 struct ProbePrograms {
-  bpf_program* Programs::*main = nullptr;
-  bpf_program* Programs::*twin = nullptr;  // see bpf/common/task_notes.h
+  bpf_program* Programs::* main = nullptr;
+  bpf_program* Programs::* twin = nullptr;  // see bpf/common/task_notes.h
 
   // The twin comes first: the program that is attached last runs first.
   std::vector<bpf_program*> in(const Programs& all) const {

@@ -2,7 +2,7 @@
 
 namespace hugeward {
 
-PagesBySize suggested_for(const Suggestion& suggestion, Pages Reservation::*part) {
+PagesBySize suggested_for(const Suggestion& suggestion, Pages Reservation::* part) {
   PagesBySize pages;
   for (const auto& [size, reservation] : suggestion.reservations) {
     if (reservation.*part > 0) {

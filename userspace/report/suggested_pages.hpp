@@ -10,7 +10,7 @@ namespace hugeward {
 using PagesBySize = std::map<PageSize, Pages>;
 
 // The system's or the kube's part, without the sizes of which it has no pages.
-PagesBySize suggested_for(const Suggestion& suggestion, Pages Reservation::*part);
+PagesBySize suggested_for(const Suggestion& suggestion, Pages Reservation::* part);
 
 std::map<NodeId, PagesBySize> suggested_by_node(const Suggestion& suggestion);
 

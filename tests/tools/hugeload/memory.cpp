@@ -57,7 +57,7 @@ Pages range(const Command& command) {
 int descriptor(const Command& command) { return static_cast<int>(command.number(0)); }
 
 long page_size_of(int fd) {
-  struct statfs filesystem {};
+  struct statfs filesystem{};
   check(fstatfs(fd, &filesystem));
   return filesystem.f_bsize;
 }
