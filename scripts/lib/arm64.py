@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,23 +12,43 @@ from . import debian, project
 from .shape import Shape
 
 _TARGET = "aarch64-linux-gnu"
+_GCC_TARGET = "aarch64-conda-linux-gnu"
 
 
 def root() -> Path:
-    """Debian 12 for arm64, unpacked. A guest runs its /usr, and the build links against it."""
+    """Debian 12 for arm64, with GCC 16's libraries. A guest runs its /usr, and the build links
+    against it."""
     packages = _packages()
-    digest = hashlib.sha256(" ".join(packages).encode()).hexdigest()[:8]
+    digest = hashlib.sha256(" ".join(packages + _listed("arm64", "gcc")).encode()).hexdigest()[:8]
     return debian.cached(project.CACHE / f"arm64/root-{digest}",
                          lambda folder, scratch: _unpack(packages, folder, scratch))
 
 
+def _listed(group: str, source: str) -> list[str]:
+    lines = [line.split() for line in (project.ROOT / "scripts/packages.txt").open()]
+    return [name for line in lines if line[:2] == [group, source] for name in line[2:]]
+
+
 def _packages() -> list[str]:
     """Those for the guest, and the libraries of this machine's own build."""
-    lines = [line.split() for line in (project.ROOT / "scripts/packages.txt").open()]
-    programs = [name for line in lines if line[:2] == ["arm64", "guest"] for name in line[2:]]
-    libraries = [name for line in lines if line[:2] in (["build", "apt"], ["test", "apt"])
-                 for name in line[2:] if name.endswith("-dev")]
-    return sorted({*programs, *libraries})
+    libraries = [name for name in _listed("build", "apt") + _listed("test", "apt")
+                 if name.endswith("-dev")]
+    return sorted({*_listed("arm64", "guest"), *libraries})
+
+
+def _add_gcc_libraries(folder: Path, scratch: Path) -> None:
+    """Debian's own builds of them need a later C library than Debian 12 has."""
+    if not shutil.which("micromamba"):
+        raise project.Error("install micromamba, to get GCC's libraries for arm64 from conda-forge")
+    if subprocess.run(["micromamba", "create", "-qy", "-p", scratch, "--override-channels",
+                       "-c", "conda-forge", "--no-deps", *_listed("arm64", "gcc")],
+                      stdout=sys.stderr).returncode != 0:
+        raise project.Error("could not get GCC's libraries for arm64")
+    shutil.copytree(scratch / "lib/gcc", folder / "usr/lib/gcc", symlinks=True, dirs_exist_ok=True)
+    [newer] = folder.glob(f"usr/lib/gcc/{_GCC_TARGET}/*/libstdc++.so.6")
+    loaded = folder / "usr/lib" / _TARGET / newer.name
+    loaded.unlink()
+    loaded.symlink_to(os.path.relpath(newer, loaded.parent))
 
 
 def _unpack(packages: list[str], folder: Path, scratch: Path) -> None:
@@ -36,6 +57,7 @@ def _unpack(packages: list[str], folder: Path, scratch: Path) -> None:
     for package in archive.download_with_dependencies(packages):
         debian.unpack(package, folder, leave_out=[f"./usr/share/{unread}"
                                                   for unread in ("doc", "locale", "man")])
+    _add_gcc_libraries(folder, scratch / "conda")
     (folder / "usr/lib/modules").mkdir(exist_ok=True)
     # The linker would follow an absolute link to this machine's own library.
     for link in (folder / "usr/lib" / _TARGET).iterdir():
@@ -51,12 +73,12 @@ def build(native: Path) -> Path:
     project.install("build", "arm64")
     sysroot = root()
     folder = native.with_name(f"{native.name}-arm64")
+    [gcc] = sysroot.glob(f"usr/lib/gcc/{_GCC_TARGET}/*")
     settings = {
         "CMAKE_SYSTEM_NAME": "Linux", "CMAKE_SYSTEM_PROCESSOR": "aarch64", "CMAKE_SYSROOT": sysroot,
         "CMAKE_C_COMPILER": "clang-22", "CMAKE_C_COMPILER_TARGET": _TARGET,
         "CMAKE_CXX_COMPILER": "clang++-22", "CMAKE_CXX_COMPILER_TARGET": _TARGET,
-        # Found through the link /lib, its headers get paths that make Ninja build all each time.
-        "CMAKE_CXX_COMPILER_EXTERNAL_TOOLCHAIN": sysroot / "usr",
+        "CMAKE_C_FLAGS": f"--gcc-install-dir={gcc}", "CMAKE_CXX_FLAGS": f"--gcc-install-dir={gcc}",
         "CMAKE_FIND_ROOT_PATH_MODE_PROGRAM": "NEVER", "CMAKE_FIND_ROOT_PATH_MODE_PACKAGE": "ONLY",
         "CMAKE_BUILD_TYPE": "None", "HUGEWARD_TESTS": "ON",
     }
