@@ -5,6 +5,7 @@ find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libbpf REQUIRED IMPORTED_TARGET libbpf>=1.1)
+pkg_check_modules(crypt REQUIRED IMPORTED_TARGET libcrypt)
 pkg_check_modules(gnutls REQUIRED IMPORTED_TARGET gnutls)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.74)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
@@ -42,7 +43,8 @@ layer(enforce policy loop kernel spdlog::spdlog_header_only nlohmann_json::nlohm
 layer(report diagnose nlohmann_json::nlohmann_json PkgConfig::prometheus PkgConfig::zlib)
 layer(log report spdlog::spdlog_header_only)
 layer(history report host Threads::Threads)
-layer(http loop spdlog::spdlog_header_only PkgConfig::gnutls PkgConfig::microhttpd PkgConfig::yaml)
+layer(http loop spdlog::spdlog_header_only PkgConfig::gnutls PkgConfig::microhttpd PkgConfig::yaml
+      PkgConfig::crypt Threads::Threads)
 layer(agent observe enforce history log http)
 
 # No other layer sees libbpf, or the records that the BPF programs write.

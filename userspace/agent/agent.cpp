@@ -112,7 +112,7 @@ class Agent {
 Agent::Agent(AgentOptions options, std::function<AgentOptions()> reread)
     : options_(std::move(options)),
       reread_(std::move(reread)),
-      http_(loop_, TlsSource(options_.web_config_file),
+      http_(loop_, WebSource(options_.web_config_file),
             [this](const HttpRequest& request) { return answer(request); }) {
   // The steps that can fail come first, so that a failed start has attached no probe.
   const std::vector<std::string> urls = listen();
@@ -168,14 +168,14 @@ void Agent::reload() {
   try {
     AgentOptions next = reread_();
     refuse_what_needs_restart(options_, next);
-    TlsSource tls(next.web_config_file);
-    if (tls.enabled() != http_.uses_tls()) {
+    WebSource web(next.web_config_file);
+    if ((web.tls() != nullptr) != http_.uses_tls()) {
       throw Error("to turn TLS on or off takes a restart");
     }
     enforcer_->set_options(next.enforce);
     observer_->set_guard(next.observe.guard);
     observer_->set_reservations(next.observe.reservations);
-    http_.set_tls(std::move(tls));
+    http_.set_web(std::move(web));
     start_logging(next.log, WhenBlocked::drop);
     options_ = std::move(next);
     spdlog::info("reloaded the settings");

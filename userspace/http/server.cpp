@@ -24,7 +24,26 @@ void hang_up(MHD_Connection* connection) {
            SHUT_RDWR);
 }
 
-MHD_Result send_response(MHD_Connection* connection, HttpResponse response) {
+gnutls_session_t session_of(MHD_Connection* connection) {
+  return static_cast<gnutls_session_t>(
+      MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
+}
+
+Passwords::Answer authenticate(MHD_Connection* connection, const HttpRules::Users& users,
+                               Passwords& passwords) {
+  if (users.empty()) {
+    return Passwords::Answer::right;
+  }
+  using Text = std::unique_ptr<char, decltype(&MHD_free)>;
+  char* given = nullptr;
+  const Text user(MHD_basic_auth_get_username_password(connection, &given), MHD_free);
+  const Text password(given, MHD_free);
+  return user && password ? passwords.check(users, user.get(), password.get())
+                          : Passwords::Answer::wrong;
+}
+
+MHD_Result send_response(MHD_Connection* connection, HttpResponse response,
+                         const HttpRules& rules) {
   auto body = std::make_unique<std::string>(std::move(response.body));
   MHD_Response* reply = MHD_create_response_from_buffer_with_free_callback_cls(
       body->size(), body->data(),
@@ -35,7 +54,12 @@ MHD_Result send_response(MHD_Connection* connection, HttpResponse response) {
   }
   std::ignore = body.release();
   MHD_add_response_header(reply, "Content-Type", response.content_type);
-  MHD_add_response_header(reply, "X-Content-Type-Options", "nosniff");
+  for (const auto& [name, value] : rules.headers) {
+    MHD_add_response_header(reply, name.c_str(), value.c_str());
+  }
+  if (response.status == MHD_HTTP_UNAUTHORIZED) {
+    MHD_add_response_header(reply, "WWW-Authenticate", "Basic realm=\"hugeward\"");
+  }
   if (response.gzipped) {
     MHD_add_response_header(reply, "Content-Encoding", "gzip");
   }
@@ -74,15 +98,13 @@ struct HttpServer::Callbacks {
       client.connection = nullptr;
       return;
     }
+    server.web_.refresh();
     Client& client = server.waiting_.emplace_back(
-        Client{.connection = connection, .tls = server.tls_.current(), .queue = &server.waiting_});
+        Client{.connection = connection, .tls = server.web_.tls(), .queue = &server.waiting_});
     client.self = std::prev(server.waiting_.end());
     *context = &client;
-    if (client.tls) {
-      const auto* info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
-      if (!client.tls->apply(static_cast<gnutls_session_t>(info->tls_session))) {
-        hang_up(connection);
-      }
+    if (client.tls && !client.tls->apply(session_of(connection))) {
+      hang_up(connection);
     }
   }
 
@@ -92,36 +114,40 @@ struct HttpServer::Callbacks {
                                std::size_t* body_size, void** begun) {
     auto& server = *static_cast<HttpServer*>(self);
     if (method != std::string_view("GET") && method != std::string_view("HEAD")) {
-      return send_response(connection, {MHD_HTTP_METHOD_NOT_ALLOWED, "only GET and HEAD\n"});
+      return send_response(connection, {MHD_HTTP_METHOD_NOT_ALLOWED, "only GET and HEAD\n"},
+                           server.web_.rules());
     }
     if (std::exchange(*begun, self) == nullptr || std::exchange(*body_size, 0) > 0) {
       return MHD_YES;
     }
     const auto* info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT);
-    move_to_back(*static_cast<Client*>(info->socket_context), server.served_);
-    const char* codings =
-        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Accept-Encoding");
-    const auto parameter = [connection](const char* name) -> std::string {
-      const char* value = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
-      return value != nullptr ? value : "";
-    };
+    std::optional<HttpResponse> response;
     try {
-      return send_response(
-          connection,
-          server.handler_({path, codings != nullptr && allows_gzip(codings), parameter}));
+      response = server.respond(*static_cast<Client*>(info->socket_context), path);
     } catch (const std::exception& error) {
-      return send_response(connection,
-                           {MHD_HTTP_SERVICE_UNAVAILABLE, printable_line(error.what()) + '\n'});
+      response = {MHD_HTTP_SERVICE_UNAVAILABLE, printable_line(error.what()) + '\n'};
     }
+    if (!response) {
+      MHD_suspend_connection(connection);
+      server.suspended_.push_back(connection);
+      return MHD_YES;
+    }
+    return send_response(connection, std::move(*response), server.web_.rules());
   }
 };
 
-HttpServer::HttpServer(EventLoop& loop, TlsSource tls, Handler handler)
+HttpServer::HttpServer(EventLoop& loop, WebSource web, Handler handler)
     : loop_(&loop),
-      tls_(std::move(tls)),
+      web_(std::move(web)),
       handler_(std::move(handler)),
+      passwords_(loop,
+                 [this] {
+                   resume_all();
+                   run();
+                 }),
       timeout_(loop, [this] { run(); }) {
-  const unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | (uses_tls() ? MHD_USE_TLS : 0);
+  const unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
+                         (uses_tls() ? MHD_USE_TLS : 0);
   // clang-format off
   daemon_.reset(MHD_start_daemon(flags, 0, nullptr, nullptr, Callbacks::on_request, this,
       MHD_OPTION_NOTIFY_CONNECTION, Callbacks::on_connection, this,
@@ -138,6 +164,9 @@ HttpServer::HttpServer(EventLoop& loop, TlsSource tls, Handler handler)
       MHD_get_daemon_info(daemon_.get(), MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, [this] { run(); });
 }
 
+// The library aborts if it is stopped with a connection suspended.
+HttpServer::~HttpServer() { resume_all(); }
+
 void HttpServer::StopDaemon::operator()(MHD_Daemon* daemon) const { MHD_stop_daemon(daemon); }
 
 void HttpServer::listen(Fd socket) {
@@ -153,6 +182,35 @@ void HttpServer::adopt(Fd socket) {
 
 void HttpServer::move_to_back(Client& client, std::list<Client>& queue) {
   queue.splice(queue.end(), *std::exchange(client.queue, &queue), client.self);
+}
+
+std::optional<HttpResponse> HttpServer::respond(Client& client, const char* path) {
+  MHD_Connection* connection = client.connection;
+  if (client.tls && !client.tls->admits(session_of(connection))) {
+    return HttpResponse{MHD_HTTP_FORBIDDEN, "your certificate has none of client_allowed_sans\n"};
+  }
+  web_.refresh();
+  switch (authenticate(connection, web_.rules().users, passwords_)) {
+    case Passwords::Answer::later:
+      return std::nullopt;
+    case Passwords::Answer::wrong:
+      return HttpResponse{MHD_HTTP_UNAUTHORIZED, "this needs a user's name and password\n"};
+    case Passwords::Answer::too_busy:
+      return HttpResponse{MHD_HTTP_TOO_MANY_REQUESTS, "too many passwords wait to be checked\n"};
+    case Passwords::Answer::right:
+      break;
+  }
+  move_to_back(client, served_);
+  const char* codings = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Accept-Encoding");
+  const auto parameter = [connection](const char* name) -> std::string {
+    const char* value = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
+    return value != nullptr ? value : "";
+  };
+  return handler_({path, codings != nullptr && allows_gzip(codings), parameter});
+}
+
+void HttpServer::resume_all() {
+  std::ranges::for_each(std::exchange(suspended_, {}), MHD_resume_connection);
 }
 
 void HttpServer::make_room() {

@@ -3,11 +3,14 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "http/listener.hpp"
-#include "http/tls_source.hpp"
+#include "http/passwords.hpp"
+#include "http/web_source.hpp"
 #include "loop/event_loop.hpp"
 
 struct MHD_Daemon;      // NOLINT(readability-identifier-naming)
@@ -38,18 +41,18 @@ class HttpServer {
  public:
   using Handler = std::function<HttpResponse(const HttpRequest&)>;
 
-  HttpServer(EventLoop& loop, TlsSource tls, Handler handler);
+  HttpServer(EventLoop& loop, WebSource web, Handler handler);
   HttpServer(const HttpServer&) = delete;
   HttpServer(HttpServer&&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
   HttpServer& operator=(HttpServer&&) = delete;
-  ~HttpServer() = default;
+  ~HttpServer();
 
   void listen(Fd socket);
 
-  bool uses_tls() const { return tls_.enabled(); }
-  // This cannot turn TLS on or off: `tls.enabled()` must equal `uses_tls()`.
-  void set_tls(TlsSource tls) { tls_ = std::move(tls); }
+  bool uses_tls() const { return web_.tls() != nullptr; }
+  // This cannot turn TLS on or off: `web` must agree with `uses_tls()`.
+  void set_web(WebSource web) { web_ = std::move(web); }
 
  private:
   struct Callbacks;
@@ -65,12 +68,17 @@ class HttpServer {
 
   void adopt(Fd socket);
   static void move_to_back(Client& client, std::list<Client>& queue);
+  // Nothing if the answer has to wait for the check of a password.
+  std::optional<HttpResponse> respond(Client& client, const char* path);
+  void resume_all();
   void make_room();
   void run();
 
   EventLoop* loop_;
-  TlsSource tls_;
+  WebSource web_;
   Handler handler_;
+  Passwords passwords_;
+  std::vector<MHD_Connection*> suspended_;  // until a password has been checked
   // Clients that have sent no request have a queue of their own, so they cannot push out
   // Prometheus.
   std::list<Client> waiting_;

@@ -1,7 +1,10 @@
 #include "http/tls.hpp"
 
+#include <arpa/inet.h>
+#include <fmt/format.h>
 #include <gnutls/x509.h>
 
+#include <algorithm>
 #include <array>
 
 #include "model/error.hpp"
@@ -21,11 +24,61 @@ int checked(int result, std::string_view what) {
   return result;
 }
 
+using Certificate =
+    std::unique_ptr<std::remove_pointer_t<gnutls_x509_crt_t>, decltype(&gnutls_x509_crt_deinit)>;
+
+Certificate parse_certificate(const gnutls_datum_t& text, gnutls_x509_crt_fmt_t format) {
+  gnutls_x509_crt_t handle = nullptr;
+  checked(gnutls_x509_crt_init(&handle), "TLS");
+  Certificate certificate(handle, gnutls_x509_crt_deinit);
+  checked(gnutls_x509_crt_import(handle, &text, format), "the certificate");
+  return certificate;
+}
+
+bool has_rsa_key(const gnutls_datum_t& pem) {
+  const int algorithm =
+      gnutls_x509_crt_get_pk_algorithm(parse_certificate(pem, GNUTLS_X509_FMT_PEM).get(), nullptr);
+  return algorithm == GNUTLS_PK_RSA || algorithm == GNUTLS_PK_RSA_PSS;
+}
+
 // Forward secrecy and authenticated ciphers only.
-std::string priority_string(const TlsSettings& settings) {
-  return fmt::format("NORMAL:-RSA:-DHE-RSA:-MAC-ALL:+AEAD:-VERS-ALL{}{}",
-                     settings.max_version >= 13 ? ":+VERS-TLS1.3" : "",
-                     settings.min_version <= 12 ? ":+VERS-TLS1.2" : "");
+std::string priority_string(const TlsSettings& settings, bool rsa) {
+  const auto& ciphers = rsa ? settings.rsa_ciphers : settings.ecdsa_ciphers;
+  const bool has_suite = !ciphers || !ciphers->empty();
+  if (!has_suite && settings.max_version < 13) {
+    throw Error("cipher_suites needs a suite of TLS_ECDHE_{} with GCM or CHACHA20 for this key",
+                rsa ? "RSA" : "ECDSA");
+  }
+  std::string text = fmt::format("NORMAL:-RSA:-DHE-RSA:-MAC-ALL:+AEAD:-VERS-ALL{}{}",
+                                 settings.max_version >= 13 ? ":+VERS-TLS1.3" : "",
+                                 settings.min_version <= 12 && has_suite ? ":+VERS-TLS1.2" : "");
+  if (ciphers && has_suite) {
+    text += fmt::format(":-CIPHER-ALL:+{}", fmt::join(*ciphers, ":+"));
+  }
+  if (!settings.groups.empty()) {
+    text += fmt::format(":-GROUP-ALL:+{}", fmt::join(settings.groups, ":+"));
+  }
+  return text;
+}
+
+// Its DNS names, mail addresses, URIs and IP addresses.
+std::vector<std::string> alternative_names(const Certificate& certificate) {
+  std::vector<std::string> names;
+  for (unsigned index = 0;; ++index) {
+    std::array<char, 2048> name{};
+    std::size_t size = name.size();
+    const int type =
+        gnutls_x509_crt_get_subject_alt_name(certificate.get(), index, name.data(), &size, nullptr);
+    if (type == GNUTLS_SAN_DNSNAME || type == GNUTLS_SAN_RFC822NAME || type == GNUTLS_SAN_URI) {
+      names.emplace_back(name.data(), size);
+    } else if (type == GNUTLS_SAN_IPADDRESS && (size == 4 || size == 16)) {
+      std::array<char, INET6_ADDRSTRLEN> text{};
+      inet_ntop(size == 4 ? AF_INET : AF_INET6, name.data(), text.data(), text.size());
+      names.emplace_back(text.data());
+    } else if (type < 0) {
+      return names;
+    }
+  }
 }
 
 // A result other than 0 ends the handshake. GnuTLS has already refused a client that had to send
@@ -66,8 +119,9 @@ Tls::Tls(TlsSettings settings)
     gnutls_certificate_set_verify_function(credentials, verify_client);
   }
   gnutls_priority_t priorities = nullptr;
-  checked(gnutls_priority_init(&priorities, priority_string(settings_).c_str(), nullptr),
-          "the TLS versions");
+  const std::string allowed = priority_string(settings_, has_rsa_key(certificate));
+  checked(gnutls_priority_init(&priorities, allowed.c_str(), nullptr),
+          "the TLS versions and ciphers");
   priorities_.reset(priorities);
 }
 
@@ -78,6 +132,19 @@ bool Tls::apply(gnutls_session_t session) const {
   }
   return gnutls_priority_set(session, priorities_.get()) == 0 &&
          gnutls_credentials_set(session, GNUTLS_CRD_CERTIFICATE, credentials_.get()) == 0;
+}
+
+bool Tls::admits(gnutls_session_t session) const {
+  if (settings_.allowed_names.empty()) {
+    return true;
+  }
+  unsigned count = 0;
+  const gnutls_datum_t* chain = gnutls_certificate_get_peers(session, &count);
+  return chain != nullptr &&
+         std::ranges::any_of(alternative_names(parse_certificate(*chain, GNUTLS_X509_FMT_DER)),
+                             [this](const std::string& name) {
+                               return std::ranges::contains(settings_.allowed_names, name);
+                             });
 }
 
 }  // namespace hugeward

@@ -19,6 +19,8 @@ class Tls {
 
   // Before the handshake. False if the session must not go on.
   bool apply(gnutls_session_t session) const;
+  // After the handshake. Whether the client's certificate has one of the allowed names.
+  bool admits(gnutls_session_t session) const;
 
  private:
   template <typename Handle>

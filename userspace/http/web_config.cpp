@@ -7,6 +7,7 @@
 #include <array>
 #include <filesystem>
 #include <map>
+#include <ranges>
 #include <vector>
 
 #include "host/file.hpp"
@@ -32,7 +33,19 @@ constexpr std::array kClientAuths{ClientAuth{"NoClientCert", false, false, false
                                   ClientAuth{"VerifyClientCertIfGiven", true, false, true},
                                   ClientAuth{"RequireAndVerifyClientCert", true, true, true}};
 
-// One map of the YAML file. It refuses every key that is not in `supported`.
+using GnutlsNames = std::map<std::string_view, std::string_view>;
+
+// What follows "_WITH_" in Go's name of a suite. Ciphers that hugeward never offers have no name.
+const GnutlsNames& cipher_names() {
+  static const GnutlsNames kNames{{"AES_128_GCM_SHA256", "AES-128-GCM"},
+                                  {"AES_256_GCM_SHA384", "AES-256-GCM"},
+                                  {"CHACHA20_POLY1305_SHA256", "CHACHA20-POLY1305"},
+                                  {"AES_128_CBC_SHA", ""},
+                                  {"AES_256_CBC_SHA", ""}};
+  return kNames;
+}
+
+// One map of the YAML file. It refuses every key that is not in `supported`, unless that is empty.
 class WebSection {
  public:
   WebSection(const YAML::Node& node, std::string_view name,
@@ -43,7 +56,7 @@ class WebSection {
     for (const auto& entry : node) {
       const std::string& key = entry.first.Scalar();
       const int line = entry.first.Mark().line + 1;
-      if (std::find(supported.begin(), supported.end(), key) == supported.end()) {
+      if (!supported.empty() && !std::ranges::contains(supported, key)) {
         throw Error("line {}: \"{}\" is not supported; {} may have {}", line, key, name,
                     fmt::join(supported, ", "));
       }
@@ -63,6 +76,27 @@ class WebSection {
       throw Error("{} takes a single value", key);
     }
     return value.Scalar();
+  }
+  std::map<std::string, std::string> texts() const {
+    std::map<std::string, std::string> all;
+    for (const auto& [key, value] : values_) {
+      all[key] = text(key);
+    }
+    return all;
+  }
+  std::vector<std::string> list(const std::string& key) const {
+    const YAML::Node value = at(key);
+    const auto is_single = [](const YAML::Node& item) { return item.IsScalar(); };
+    if (!value.IsNull() &&
+        !(value.IsSequence() && std::all_of(value.begin(), value.end(), is_single))) {
+      throw Error("{} takes a list, as in [a, b]", key);
+    }
+    return value.IsNull() ? std::vector<std::string>() : value.as<std::vector<std::string>>();
+  }
+  void require_boolean(const std::string& key) const {
+    if (bool value = false; !at(key).IsNull() && !YAML::convert<bool>::decode(at(key), value)) {
+      throw Error("{} is neither true nor false", key);
+    }
   }
 
  private:
@@ -113,6 +147,50 @@ const ClientAuth& client_auth(const WebSection& tls) {
   throw Error("client_auth_type is \"{}\", and not one of {}", name, fmt::join(names, ", "));
 }
 
+void add_suite(std::string_view suite, TlsSettings& settings) {
+  // The suites of TLS 1.3 and those without forward secrecy are valid names that add nothing.
+  std::vector<std::string> unused;
+  for (const auto& [prefix, ciphers] : {std::pair{"TLS_ECDHE_RSA_WITH_", &*settings.rsa_ciphers},
+                                        {"TLS_ECDHE_ECDSA_WITH_", &*settings.ecdsa_ciphers},
+                                        {"TLS_RSA_WITH_", &unused},
+                                        {"TLS_", &unused}}) {
+    for (const auto& [ending, cipher] : cipher_names()) {
+      if (suite == fmt::format("{}{}", prefix, ending)) {
+        if (!cipher.empty()) {
+          ciphers->emplace_back(cipher);
+        }
+        return;
+      }
+    }
+  }
+  throw Error(
+      "cipher_suites has \"{}\", which is unknown or insecure; a right name is "
+      "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256",
+      suite);
+}
+
+void read_algorithms(const WebSection& tls, TlsSettings& settings) {
+  static const GnutlsNames kGroups{{"CurveP256", "GROUP-SECP256R1"},
+                                   {"CurveP384", "GROUP-SECP384R1"},
+                                   {"CurveP521", "GROUP-SECP521R1"},
+                                   {"X25519", "GROUP-X25519"}};
+  for (const std::string& curve : tls.list("curve_preferences")) {
+    if (!kGroups.contains(curve)) {
+      throw Error("curve_preferences has \"{}\", and not one of {}", curve,
+                  fmt::join(std::views::keys(kGroups), ", "));
+    }
+    settings.groups.emplace_back(kGroups.at(curve));
+  }
+  if (const auto suites = tls.list("cipher_suites"); !suites.empty()) {
+    settings.rsa_ciphers.emplace();
+    settings.ecdsa_ciphers.emplace();
+    for (const std::string& suite : suites) {
+      add_suite(suite, settings);
+    }
+  }
+  tls.require_boolean("prefer_server_cipher_suites");  // the toolkit's TLS library ignores it too
+}
+
 TlsSettings tls_settings(const WebSection& tls, const std::filesystem::path& directory) {
   const ClientAuth& auth = client_auth(tls);
   TlsSettings settings{pem_of(tls, "cert", directory),
@@ -135,10 +213,56 @@ TlsSettings tls_settings(const WebSection& tls, const std::filesystem::path& dir
   if (!auth.verify && !settings.client_authorities.empty()) {
     throw Error("client_ca_file does nothing without client_auth_type: RequireAndVerifyClientCert");
   }
+  settings.allowed_names = tls.list("client_allowed_sans");
+  if (!tls.at("client_allowed_sans").IsNull() && settings.allowed_names.empty()) {
+    throw Error("client_allowed_sans is empty, which would admit nobody");
+  }
+  if (!settings.allowed_names.empty() && !auth.require) {
+    throw Error("client_allowed_sans needs client_auth_type: RequireAndVerifyClientCert");
+  }
+  read_algorithms(tls, settings);
   return settings;
 }
 
-std::optional<TlsSettings> parse_web_config(const std::string& path) {
+// "$2y$10$" and 53 characters.
+bool is_bcrypt_hash(std::string_view hash) {
+  constexpr std::string_view kDigits =
+      "./ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
+  const auto parts = split(hash, '$');
+  if (parts.size() != 4 || !parts[0].empty() || parts[2].size() != 2) {
+    return false;
+  }
+  const auto cost = parse_integer(parts[2]).value_or(0);
+  return (parts[1] == "2a" || parts[1] == "2b" || parts[1] == "2y") && cost >= 4 && cost <= 31 &&
+         parts[3].size() == 53 && parts[3].find_first_not_of(kDigits) == std::string_view::npos;
+}
+
+HttpRules http_rules(const WebSection& top) {
+  HttpRules rules{.users = WebSection(top.at("basic_auth_users"), "basic_auth_users", {}).texts()};
+  for (const auto& [user, hash] : rules.users) {
+    if (!is_bcrypt_hash(hash)) {
+      throw Error("the password of \"{}\" is not a bcrypt hash; `htpasswd -nBC 10 \"\"` makes one",
+                  user);
+    }
+  }
+  const WebSection http(top.at("http_server_config"), "http_server_config", {"http2", "headers"});
+  http.require_boolean("http2");  // it only allows HTTP/2, and every client falls back
+  const WebSection headers(http.at("headers"), "headers",
+                           {"Content-Security-Policy", "Strict-Transport-Security",
+                            "X-Content-Type-Options", "X-Frame-Options", "X-XSS-Protection"});
+  for (const auto& [name, text] : headers.texts()) {
+    const std::string value(trim(text));
+    if (printable_line(value) != value) {
+      throw Error("the header {} has a line break or a control character", name);
+    }
+    if (!value.empty()) {
+      rules.headers[name] = value;
+    }
+  }
+  return rules;
+}
+
+WebConfig parse_web_config(const std::string& path) {
   std::vector<YAML::Node> documents =
       YAML::LoadAll(with_line_feeds(read_limited(path, kWebConfigSizeLimit, "it")));
   std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
@@ -146,23 +270,21 @@ std::optional<TlsSettings> parse_web_config(const std::string& path) {
     throw Error("it has more than one YAML document");
   }
   const WebSection top(documents.empty() ? YAML::Node() : documents.front(), "the file",
-                       {"tls_server_config", "http_server_config"});
-  const WebSection http(top.at("http_server_config"), "http_server_config", {"http2"});
-  if (!http.text("http2").empty() && http.at("http2").as<bool>(true)) {
-    throw Error("http2 can only be false");
-  }
+                       {"tls_server_config", "http_server_config", "basic_auth_users"});
   const WebSection tls(top.at("tls_server_config"), "tls_server_config",
                        {"cert_file", "key_file", "client_ca_file", "cert", "key", "client_ca",
-                        "client_auth_type", "min_version", "max_version"});
-  if (tls.empty()) {
-    return std::nullopt;
+                        "client_auth_type", "client_allowed_sans", "min_version", "max_version",
+                        "cipher_suites", "curve_preferences", "prefer_server_cipher_suites"});
+  WebConfig config{.rules = http_rules(top)};
+  if (!tls.empty()) {
+    config.tls = tls_settings(tls, std::filesystem::path(path).parent_path());
   }
-  return tls_settings(tls, std::filesystem::path(path).parent_path());
+  return config;
 }
 
 }  // namespace
 
-std::optional<TlsSettings> read_web_config(const std::string& path) {
+WebConfig read_web_config(const std::string& path) {
   try {
     return parse_web_config(path);
   } catch (const YAML::Exception& error) {

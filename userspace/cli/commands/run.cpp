@@ -13,7 +13,7 @@
 #include "cli/flags/log.hpp"
 #include "cli/flags/observe.hpp"
 #include "host/sysfs.hpp"
-#include "http/tls_source.hpp"
+#include "http/web_source.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -39,8 +39,9 @@ class RunCommand : public Command {
                  });
     flags.parsed({"--web.telemetry-path", options_.telemetry_path, "The URL path of the metrics"},
                  [this](const std::string& value) { set_telemetry_path(value); });
-    flags.text({"--web.config.file", "web.yml", "TLS settings, in the exporter toolkit's format"},
-               options_.web_config_file);
+    flags.text(
+        {"--web.config.file", "web.yml", "TLS and passwords, in the exporter toolkit's format"},
+        options_.web_config_file);
     declare_max_workloads_flag(flags, options_.max_workloads);
     flags.section("Findings");
     flags.parsed(
@@ -69,7 +70,7 @@ class RunCommand : public Command {
       check_setting("path.sysfs", [this] { const Sysfs sysfs(options_.observe.paths); });
       check_setting("path.procfs", [this] { require_directory(options_.observe.paths.procfs); });
       check_setting("path.rootfs", [this] { require_directory(options_.observe.paths.rootfs); });
-      check_setting("web.config.file", [this] { const TlsSource tls(options_.web_config_file); });
+      check_setting("web.config.file", [this] { const WebSource web(options_.web_config_file); });
     }
     AgentOptions options = options_;
     options.observe.guard = options.enforce.has(Part::guard);
