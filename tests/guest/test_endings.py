@@ -2,12 +2,15 @@
 
 import re
 import signal
+import time
 from pathlib import Path
 
 import pytest
 
 from harness import BusError, Cgroup, MiB, run
-from harness.diagnosis import assert_nothing_was_critical, assert_says, victims, wait_for_verdicts
+from harness.diagnosis import (assert_nothing_was_critical, assert_says, failures, victims,
+                               wait_for_verdicts)
+from harness.machine import STATE_DIR
 from harness.programs import start_java, start_postgres, start_qemu
 
 
@@ -28,6 +31,7 @@ def test_deaths_are_told_from_probes(machine, agent, load):
     watcher.signal(signal.SIGSTOP)
     load(cgroup=service(machine, "bus")).map(17, noreserve=True).crash()
     run("hugeload", "map 17", cgroup=service(machine, "status"), status=1)
+    run("hugeload", "user 1000", "shmget 1", cgroup=service(machine, "sysv"), status=1)
     run("hugeload", "repeat 1 map 17", cgroup=service(machine, "content"))
     run("hugeload", "repeat 1 map 17", "map 16384 size=4Ki", "touch 0", status=-signal.SIGKILL,
         cgroup=service(machine, "oom", memory_max=16 * MiB))
@@ -43,9 +47,10 @@ def test_deaths_are_told_from_probes(machine, agent, load):
     wait_for_verdicts(machine, watcher)
     assert watcher.raised() == {"workload_failed"}
     assert set(victims(watcher, "workload_failed")) == {
-        "bus.service", "status.service", "oom.service"}
+        "bus.service", "status.service", "sysv.service", "oom.service"}
     assert_says(finding_about(watcher, "bus.service"), "was killed by SIGBUS")
     assert_says(finding_about(watcher, "status.service"), "34Mi", "exited with status 1")
+    assert_says(finding_about(watcher, "sysv.service"), "vm.hugetlb_shm_group")
     assert_says(finding_about(watcher, "oom.service"), "lack of ordinary memory")
 
 
@@ -107,7 +112,7 @@ def test_real_programs_fall_back_or_die(machine, agent):
 
 
 @pytest.mark.kernel("6.1")
-def test_a_storm_leaves_memory_series_and_log_bounded(machine, agent, load):
+def test_a_storm_leaves_memory_series_log_and_history_bounded(machine, agent, load):
     def resident():
         status = Path(f"/proc/{watcher.pid}/status").read_text()
         return int(re.search(r"RssAnon:\s+(\d+)", status)[1]) << 10
@@ -116,6 +121,7 @@ def test_a_storm_leaves_memory_series_and_log_bounded(machine, agent, load):
     services = [Cgroup(f"storm-{number}.service") for number in range(1000)]
     for cgroup in services:
         cgroup.path.mkdir()
+    started = time.monotonic()
     watcher = agent()
     watcher.metrics()
     before = resident()
@@ -132,5 +138,11 @@ def test_a_storm_leaves_memory_series_and_log_bounded(machine, agent, load):
     assert len(metrics.series("workload_finding", name="workload_failed")) == 1000
     assert len(metrics.series("workload_failures_total")) == 256
     assert len(watcher.findings()) == 6
-    print(f"grew by {(resident() - before) >> 10} KiB; {watcher.log.count(chr(10))} lines of log")
-    assert resident() - before < 16 * MiB and watcher.log.count("\n") < 1000
+    grown, lines = resident() - before, watcher.log.count("\n")
+    minutes = 1 + (time.monotonic() - started) // 60
+    assert len(failures()) == 300
+    assert "at least 300 workloads refused" in watcher.get("/")
+    watcher.stop()
+    stored = (STATE_DIR / "history").stat().st_size
+    print(f"grew by {grown >> 10} KiB; {lines} lines of log; {stored >> 10} KiB of history")
+    assert grown < 16 * MiB and lines <= 181 * minutes and stored < 4 * MiB

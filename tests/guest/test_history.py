@@ -50,6 +50,8 @@ def test_requests_of_different_sizes_are_different_failures(machine, load, agent
         assert refused(process.map, pages)
     assert [(each["bytes"] >> 21, each["count"]) for each in failures()] == [
         (200, 1), (300, 2), (129, 1)]
+    assert refused(process.shmget, 3 << 41)
+    assert failures(operation="shmget")[0]["bytes"] == 1 << 60
 
 
 def test_a_users_storm_leaves_a_pods_failure(machine, load, agent):

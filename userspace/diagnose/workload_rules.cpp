@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <span>
+#include <utility>
 
 #include "diagnose/phrases.hpp"
 #include "diagnose/rules.hpp"
+#include "model/finding_key.hpp"
 #include "model/shell.hpp"
 #include "model/text.hpp"
 #include "model/verdict.hpp"
@@ -53,31 +56,54 @@ std::vector<Harm> harms_of(const Snapshot& snapshot, Verdict verdict) {
 
 std::string amount_of(Pages pages, PageSize size) { return binary_quantity(size.bytes_of(pages)); }
 
+std::string_view sysctl_of(ShmSetting setting) {
+  constexpr std::array kNames{"vm.hugetlb_shm_group", "kernel.shmmax", "kernel.shmall",
+                              "kernel.shmmni"};
+  return kNames.at(std::to_underlying(setting));
+}
+
 std::string cause_sentence(const Failure& failure) {
-  const PageSize size = failure.size;
   Pages free = 0;
   Pages free_there = 0;
   for (const auto& [node, pages] : failure.free) {
     free += pages;
     free_there += failure.placement.allowed.contains(node) ? pages : 0;
   }
-  if (failure.cause == Cause::node_exhausted) {
-    return fmt::format("Its {} allowed only NUMA {}, which had {} free.",
-                       phrase::confinement(failure.placement),
-                       phrase::nodes(failure.placement.allowed),
-                       free_there == 0 ? "nothing" : amount_of(free_there, size));
+  const auto amount = [&](Pages pages) {
+    return pages <= 0 ? "nothing" : amount_of(pages, failure.size);
+  };
+  const Bytes limit = failure.bound.limit;
+  const std::string allowance = limit == 0 ? "none" : "only " + binary_quantity(limit);
+  switch (failure.cause) {
+    case Cause::node_exhausted:
+      return fmt::format("Its {} allowed only NUMA {}, which had {} free.",
+                         phrase::confinement(failure.placement),
+                         phrase::nodes(failure.placement.allowed), amount(free_there));
+    case Cause::pool_exhausted:
+      return fmt::format("The pool had {} that was free and not promised.",
+                         amount(free - failure.promised));
+    case Cause::cgroup_limit:
+      return fmt::format("A cgroup limit allowed it {}.", allowance);
+    case Cause::mount_quota:
+      return fmt::format("The size of its hugetlbfs mount allowed it {}.", allowance);
+    case Cause::memory_limit:
+      return fmt::format("A cgroup's memory.max of {} was used up.", phrase::amount(limit));
+    case Cause::copy_on_write:
+      return "It needed a copy of a page after a fork, and no page was to be had.";
+    case Cause::past_end_of_file:
+      return "The page lay beyond the end of the file that it had mapped.";
+    case Cause::hardware_poison:
+      return "The kernel had marked the page as corrupt.";
+    case Cause::guard:
+      return fmt::format("hugeward's guard kept pods within the allocatable pages of NUMA {}.",
+                         phrase::nodes(failure.placement.allowed));
+    case Cause::shm_setting:
+      return fmt::format("The sysctl {} did not allow its SysV segment.",
+                         sysctl_of(failure.bound.shm_setting));
+    case Cause::unknown:
+      break;
   }
-  if (failure.cause == Cause::pool_exhausted) {
-    const Pages spare = free - failure.promised;
-    return fmt::format("The pool had {} that was free and not promised.",
-                       spare <= 0 ? "nothing" : amount_of(spare, size));
-  }
-  if (failure.cause == Cause::cgroup_limit) {
-    return failure.bound.limit == 0 ? "A cgroup limit allowed it none."
-                                    : fmt::format("A cgroup limit allowed it only {}.",
-                                                  binary_quantity(failure.bound.limit));
-  }
-  return fmt::format("The cause was {}.", name_of(failure.cause));
+  return "hugeward cannot tell why.";
 }
 
 std::string harm_message(const Harm& harm) {
@@ -100,6 +126,14 @@ std::string harm_message(const Harm& harm) {
   return message;
 }
 
+Bytes memory_to_spare(const Snapshot& snapshot, Where where) {
+  Bytes sum = 0;
+  for (const NodeMemory& memory : snapshot.nodes) {
+    sum += where.value_or(memory.node) == memory.node ? memory.free + memory.reclaimable : 0;
+  }
+  return sum;
+}
+
 // Empty where more pages would not help, or where a fault hides how many the program needs.
 std::string pool_advice(const Failure& failure, const Snapshot& snapshot) {
   const Pool* pool = snapshot.find(failure.size);
@@ -118,6 +152,12 @@ std::string pool_advice(const Failure& failure, const Snapshot& snapshot) {
     return "The pool has room for that request now, so restart it. ";
   }
   const Where where = confined ? Where(*nodes.begin()) : std::nullopt;
+  // The kernel would obey such a command until no ordinary memory is left.
+  if (missing > pool->size.pages_in(memory_to_spare(snapshot, where))) {
+    return fmt::format("It lacks {}, and {} has too little ordinary memory to add that. ",
+                       amount_of(missing, pool->size),
+                       where ? "NUMA " + phrase::place(where) : phrase::place(where));
+  }
   return fmt::format(
       "Add {} and restart it: `echo {} > {}/hugepages/{}/nr_hugepages`. ",
       amount_of(missing, pool->size), claims.capacity(where) + missing,
@@ -143,7 +183,7 @@ void add_unnamed(const FindingKind& kind, std::span<const Harm> harms, std::stri
     findings.push_back({kind,
                         {},
                         size,
-                        "other workloads",
+                        std::string(kOtherWorkloads),
                         fmt::format("Other workloads were refused {} pages and {} too: {}.",
                                     size.name(), fate, phrase::list(std::move(names))),
                         "`hugeward why` explains each of them.",

@@ -104,20 +104,22 @@ NewFailures History::record_incidents(const std::vector<Kind>& incidents, const 
 }
 
 void History::record_findings(const std::vector<Finding>& findings, WallTime now) {
-  std::map<FindingKey, EntryKey> still;
+  std::map<FindingKey, Standing> still;
   for (const Finding& finding : findings) {
     FindingKey key = key_of(finding);
+    VictimIds victims = victims_of(finding);
     const auto known = standing_.find(key);
-    // A change of severity means other victims, so it ends the spell and begins another.
-    if (known != standing_.end() &&
-        entries_.at(known->second).entry.finding->finding.severity == finding.kind.severity) {
+    // Another severity or another victim ends the spell and begins one that tells of it.
+    if (known != standing_.end() && !has_new_victim(known->second.victims, victims) &&
+        entries_.at(known->second.key).entry.finding->finding.severity == finding.kind.severity) {
+      known->second.victims = std::move(victims);
       still.insert(standing_.extract(known));
     } else if (!still.contains(key)) {
-      still.emplace(std::move(key), raise_spell(report_of(finding), now));
+      still[std::move(key)] = {raise_spell(report_of(finding), now), std::move(victims)};
     }
   }
-  for (const auto& [finding, key] : std::exchange(standing_, std::move(still))) {
-    Kept& kept = entries_.at(key);
+  for (const auto& [finding, ended] : std::exchange(standing_, std::move(still))) {
+    Kept& kept = entries_.at(ended.key);
     kept.entry.finding->cleared = now;
     note_change(kept);
     has_grown_ = true;

@@ -44,6 +44,11 @@ class History {
     std::int64_t count = 0;
   };
   using FollowedById = std::map<std::uint64_t, Followed>;
+  // A finding of the last snapshot.
+  struct Standing {
+    EntryKey key = 0;
+    VictimIds victims;
+  };
 
   template <typename Kind>
   NewFailures record_incidents(const std::vector<Kind>& incidents, const Snapshot& snapshot,
@@ -65,7 +70,7 @@ class History {
 
   FollowedById failures_;
   FollowedById spills_;
-  std::map<FindingKey, EntryKey> standing_;
+  std::map<FindingKey, Standing> standing_;
   std::optional<EntryKey> run_;
   std::int64_t dropped_ = 0;
   std::string damage_;

@@ -33,6 +33,12 @@ LogFields log_fields(const FindingReport& finding, const std::vector<Victim>& vi
   return all;
 }
 
+std::string raised_line(const FindingReport& finding) {
+  const std::string_view joint = finding.message.ends_with('.') ? " " : "; ";
+  return fmt::format("raised {}: {}{}{}", finding.title(), finding.message,
+                     finding.advice.empty() ? "" : joint, finding.advice);
+}
+
 }  // namespace
 
 void Journal::record(const NewFailures& failures, const std::vector<Finding>& findings,
@@ -99,26 +105,32 @@ void Journal::log_findings(const std::vector<Finding>& findings) {
     return may_log({{std::string(name_of(report.severity)), kLinesOfOneSort},
                     {report.title() + report.subject, kLinesOnOneTopic}});
   };
-  std::map<FindingKey, FindingReport> raised;
+  std::map<FindingKey, Raised> raised;
   for (const Finding& finding : findings) {
-    if (auto known = raised_.extract(key_of(finding))) {
-      raised.insert(std::move(known));
+    if (raised.contains(key_of(finding))) {
+      continue;
+    }
+    VictimIds victims = victims_of(finding);
+    auto known = raised_.extract(key_of(finding));
+    if (known && !has_new_victim(known.mapped().victims, victims)) {
+      known.mapped().victims = std::move(victims);
     } else if (FindingReport report = report_of(finding); may_log_change(report)) {
       write_(report.severity == Severity::critical ? LogLevel::error : LogLevel::warn,
-             fmt::format("raised {}: {}{}{}", report.title(), report.message,
-                         report.advice.empty() ? "" : "; ", report.advice),
-             log_fields(report, finding.victims));
-      raised.emplace(key_of(finding), std::move(report));
+             raised_line(report), log_fields(report, finding.victims));
+      raised[key_of(finding)] = {std::move(report), std::move(victims)};
+      continue;
     }
+    raised.insert(std::move(known));
   }
-  for (auto& [key, report] : raised_) {
+  for (auto& [key, ended] : raised_) {
+    const FindingReport& report = ended.report;
     if (may_log_change(report)) {
       write_(LogLevel::info,
              fmt::format("cleared {}{}{}", report.title(), report.subject.empty() ? "" : ": ",
                          report.subject),
              log_fields(report));
     } else {
-      raised.emplace(key, std::move(report));
+      raised.emplace(key, std::move(ended));
     }
   }
   raised_ = std::move(raised);

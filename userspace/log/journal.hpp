@@ -31,6 +31,11 @@ class Journal {
   Instant next_due() const { return owes_ ? period_end_ : kNever; }
 
  private:
+  struct Raised {
+    FindingReport report;
+    VictimIds victims;
+  };
+
   void end_period(Instant now);
   // Takes a line from each quota, unless one of them is used up.
   bool may_log(std::initializer_list<std::pair<std::string, int>> quotas);
@@ -41,8 +46,8 @@ class Journal {
   Instant period_end_;
   std::map<std::string, int, std::less<>> lines_;  // of this period, by quota
   std::int64_t unlogged_failures_ = 0;
-  bool owes_ = false;                           // something was left out in this period
-  std::map<FindingKey, FindingReport> raised_;  // the findings that the log shows as raised
+  bool owes_ = false;                    // something was left out in this period
+  std::map<FindingKey, Raised> raised_;  // the findings that the log shows as raised
 };
 
 }  // namespace hugeward

@@ -11,6 +11,8 @@ namespace {
 
 // Without hugepages, a program may struggle for longer before it gives up.
 constexpr std::chrono::seconds kTimeToGiveUp{30};
+// A program that dies of SIGBUS, or catches it and aborts as a JVM does, first writes a core file.
+constexpr std::chrono::minutes kTimeToDumpCore{5};
 // A program that handles a signal by exiting, as a JVM does, adds this to the signal's number.
 constexpr int kStatusOfSignal = 128;
 
@@ -21,9 +23,8 @@ bool was_stopped(const Ending& ending) {
 }
 
 bool died_of(const Failure& failure, const Ending& ending) {
-  // Writing a core file can put off the end for minutes.
-  if (failure.outcome == Outcome::sigbus && ending.signal == SIGBUS) {
-    return true;
+  if (failure.outcome == Outcome::sigbus && (ending.signal == SIGBUS || ending.signal == SIGABRT)) {
+    return ending.time - failure.last <= kTimeToDumpCore;
   }
   const bool badly = (ending.signal != 0 || ending.status != 0) && !was_stopped(ending);
   return badly &&

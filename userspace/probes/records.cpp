@@ -80,7 +80,9 @@ RefusalEvent refusal_of(const hw_failure_event& event, const NodeSet& nodes) {
   failure.operation = static_cast<Operation>(refusal.operation);
   failure.cause = static_cast<Cause>(refusal.cause);
   failure.outcome = outcome_of(refusal);
-  failure.asked = static_cast<Pages>(refusal.asked);
+  // shmget takes any size, and the number of bytes must not overflow.
+  const auto most = static_cast<__u64>(failure.size.pages_in(Bytes{1} << 60));
+  failure.asked = static_cast<Pages>(std::min(refusal.asked, most));
   failure.had_promise = refusal.had_promise != 0;
   failure.retried = refusal.outcome == HW_GOT_NOTHING;
   failure.placement =

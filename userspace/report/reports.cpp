@@ -189,7 +189,11 @@ StatusReport status_of(const Snapshot& snapshot, const std::vector<Finding>& fin
 }
 
 bool update_verdict(IncidentReport& report, const Failure& failure, Instant now) {
-  const std::string_view verdict = name_of(verdict_of(failure, now));
+  const Verdict latest = verdict_of(failure, now);
+  // A quiet end does not undo the time that it ran without hugepages.
+  const bool had_fallen_back =
+      failure.ending && latest != Verdict::fatal && report.verdict == name_of(Verdict::fell_back);
+  const std::string_view verdict = name_of(had_fallen_back ? Verdict::fell_back : latest);
   if (report.verdict == verdict && report.ended.has_value() == failure.ending.has_value()) {
     return false;
   }

@@ -17,16 +17,29 @@ constexpr const char* kGivesUpUnasked =
     "leaves no refusal here. OVS does so when it reads that a NUMA node has too few free pages.";
 
 std::string sequel_of(const IncidentReport& failure, WallTime now) {
+  const bool fell_back = failure.verdict == name_of(Verdict::fell_back);
   if (failure.ending && failure.ended) {
-    return fmt::format("The process {} at {}.", *failure.ending, local_time(*failure.ended, now));
+    return fmt::format("The process {}{} at {}.",
+                       fell_back ? "went on without hugepages, and " : "", *failure.ending,
+                       local_time(*failure.ended, now));
   }
-  if (failure.verdict == name_of(Verdict::fell_back)) {
+  if (fell_back) {
     return "The process went on without hugepages.";
   }
   return failure.verdict == name_of(Verdict::harmless) ? "The process went on." : "";
 }
 
-void add_spell(const FindingSpell& spell, std::vector<TimelineItem>& items) {
+// A finding that comes to threaten another workload goes on in a new spell.
+bool goes_on(const FindingSpell& spell, const HistoryReport& history) {
+  return std::ranges::any_of(history.findings, [&](const FindingSpell& next) {
+    return &next != &spell && next.raised == spell.cleared &&
+           next.finding.subject == spell.finding.subject &&
+           next.finding.title() == spell.finding.title();
+  });
+}
+
+void add_spell(const FindingSpell& spell, const HistoryReport& history,
+               std::vector<TimelineItem>& items) {
   const FindingReport& finding = spell.finding;
   TimelineItem item{.time = spell.raised,
                     .tone = tone_of(finding.severity),
@@ -43,7 +56,7 @@ void add_spell(const FindingSpell& spell, std::vector<TimelineItem>& items) {
     item.details += spell.interrupted ? ", stood until the agent ended" : ", still stands";
   }
   items.push_back(std::move(item));
-  if (spell.cleared && !spell.interrupted) {
+  if (spell.cleared && !spell.interrupted && !goes_on(spell, history)) {
     items.push_back({*spell.cleared, Tone::green, "cleared", finding.title()});
   }
 }
@@ -91,8 +104,8 @@ std::string no_failure_remark(const HistoryReport& history, const Suspect& suspe
   return fmt::format(
       "The kernel has refused no hugepage{} since {}{}. A program can give up without asking: DPDK "
       "does when it reads that a NUMA node has too few free pages. hugeward status shows who has "
-      "them. A call that got EPERM or EINVAL asked for no page either: see vm.hugetlb_shm_group, "
-      "and the program's page size.",
+      "them. A call for a page size that the machine does not have gets EINVAL, and asks for no "
+      "page either.",
       whom(suspect), from_start ? "the agent started at " : "",
       local_time(from_start ? history.since : *suspect.since, history.time));
 }
@@ -125,7 +138,7 @@ std::vector<TimelineItem> timeline_of(const HistoryReport& history, const Suspec
     }
   }
   for (const FindingSpell& spell : history.findings) {
-    add_spell(spell, items);
+    add_spell(spell, history, items);
   }
   if (!items.empty()) {
     const WallTime first = std::ranges::min_element(items, {}, &TimelineItem::time)->time;

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <set>
 
 #include "scene.hpp"
 
@@ -72,6 +73,7 @@ TEST(WorkloadFailed, NamesAFewAndKeepsEveryVictim) {
 
 TEST(WorkloadFellBack, AdvisesTheCommandThatMakesRoom) {
   Scene scene({128, 128});
+  scene.nodes = {{0, 1024 * kMi, 200 * kMi}, {1, 1024 * kMi, 200 * kMi}};
   add_refusal(scene, "/system.slice/postgresql.service", 276);
   EXPECT_THAT(scene.raised(), IsEmpty());
   scene.time += 10s;
@@ -85,6 +87,34 @@ TEST(WorkloadFellBack, AdvisesTheCommandThatMakesRoom) {
   EXPECT_THAT(diagnose(scene).at(0).advice, HasSubstr("has room for that request now"));
   scene.coverage.endings = false;
   EXPECT_THAT(scene.raised(), IsEmpty());
+}
+
+TEST(WorkloadFailed, AdvisesNoPoolThatTheMemoryCannotHold) {
+  Scene scene({8, 8});
+  scene.nodes = {{0, 1024 * kMi, 200 * kMi}, {1, 1024 * kMi, 200 * kMi}};
+  Failure& failure = add_refusal(scene, kOvs, 150);
+  failure.ending = {scene.time, 0, 1};
+  EXPECT_THAT(diagnose(scene).at(0).advice, HasSubstr("`echo 150 > "));
+  failure.placement = {.allowed = {1}, .by_cpuset = true};
+  EXPECT_THAT(diagnose(scene).at(0).advice,
+              testing::StartsWith("It lacks 284Mi, and NUMA node 1 has too little ordinary memory "
+                                  "to add that. `hugeward why"));
+}
+
+TEST(WorkloadFailed, PutsEachCauseIntoWords) {
+  Scene scene;
+  Failure& failure = add_refusal(scene, kOvs, 4);
+  failure.ending = {scene.time, 0, 1};
+  std::set<std::string> messages;
+  for (const Cause cause : kCauses) {
+    failure.cause = cause;
+    messages.insert(scene.message("workload_failed"));
+  }
+  EXPECT_EQ(messages.size(), kCauses.size());
+  failure.cause = Cause::shm_setting;
+  failure.bound.shm_setting = ShmSetting::shmall;
+  EXPECT_THAT(scene.message("workload_failed"), HasSubstr("The sysctl kernel.shmall did not"));
+  EXPECT_THAT(diagnose(scene).at(0).advice, testing::StartsWith("`hugeward why"));
 }
 
 TEST(LoggedInUsers, CannotPageByHarmingThemselves) {

@@ -4,6 +4,8 @@
 
 #include <csignal>
 
+#include "report/json/json.hpp"
+#include "report/timeline.hpp"
 #include "sample_snapshot.hpp"
 
 namespace hugeward {
@@ -144,6 +146,59 @@ TEST(History, TwoWorkloadsThatRaiseOneFindingAreTwoSpells) {
   ASSERT_EQ(spells.size(), 2);
   EXPECT_EQ(spells[0].finding.message, "telco/first");
   EXPECT_EQ(spells[1].finding.message, "telco/second");
+}
+
+TEST(History, AFindingThatComesToThreatenAnotherWorkloadNamesItToo) {
+  Snapshot snapshot = sample::machine();
+  History history;
+  const auto threaten = [&](const char* message, const std::vector<Workload>& workloads) {
+    Finding finding{finding_kind("promise_at_risk"), {0}, sample::kSmall, "", message};
+    for (const Workload& workload : workloads) {
+      finding.victims.push_back({std::make_shared<Workload>(workload)});
+    }
+    snapshot.time += std::chrono::seconds(18);
+    history.record(snapshot, {finding});
+  };
+  threaten("first", {sample::pod("first")});
+  threaten("both", {sample::pod("first"), sample::pod("second")});
+  threaten("nobody new", {sample::pod("second"), {"/user.slice/user-1000.slice", Group::other}});
+  std::vector<std::string> told;
+  for (const TimelineItem& item : timeline_of(history.report(), {})) {
+    told.push_back(item.paragraphs.empty() ? item.event : item.paragraphs.front());
+  }
+  EXPECT_EQ(told, (std::vector<std::string>{"first", "both"}));
+}
+
+TEST(History, AProcessThatFellBackIsRememberedSoAfterItsEnd) {
+  Snapshot snapshot = sample::machine();
+  snapshot.failures = {sample::sigbus(1, sample::pod("db"), snapshot.time)};
+  snapshot.time += std::chrono::minutes(1);
+  History history;
+  history.record(snapshot, {});
+  snapshot.failures[0].ending = {.time = snapshot.time};
+  history.record(snapshot, {});
+  EXPECT_EQ(history.report().failures.at(0).verdict, "fell_back");
+  EXPECT_EQ(history.report().failures.at(0).ending, "exited with status 0");
+}
+
+TEST(History, EveryKindOfRefusalSurvivesTheFile) {
+  Failure failure = sample::sigbus(1, sample::pod("db"), Clock::now());
+  const auto stored = [&] {
+    const std::string line = serialize(HistoryEntry{.key = 1, .incident = report_of(failure, "")});
+    return parse_history_entry(line).value().incident.value();
+  };
+  for (const Cause cause : kCauses) {
+    failure.cause = cause;
+    EXPECT_EQ(stored().cause, name_of(cause));
+  }
+  for (const auto& [operation, outcome, names] :
+       {std::tuple{Operation::userfaultfd, Outcome::eexist, "userfaultfd EEXIST"},
+        {Operation::driver, Outcome::einval, "driver EINVAL"},
+        {Operation::fork, Outcome::eperm, "fork EPERM"}}) {
+    failure.operation = operation;
+    failure.outcome = outcome;
+    EXPECT_EQ(stored().operation.value() + " " + stored().outcome.value(), names);
+  }
 }
 
 TEST(History, FlappingIsOneSpell) {

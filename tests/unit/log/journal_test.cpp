@@ -55,6 +55,17 @@ TEST(Journal, AfterFlappingTheLogEndsOnTheTruth) {
   EXPECT_EQ(log.take(), "");
 }
 
+TEST(Journal, AFindingIsLoggedAgainWhenItThreatensAnotherWorkload) {
+  CapturedLog log;
+  Finding finding{finding_kind("promise_at_risk"), {0}, sample::kSmall, "", "Soon.", "Act."};
+  for (const char* pod : {"first", "second"}) {
+    finding.victims.push_back({std::make_shared<Workload>(sample::pod(pod))});
+    log.journal.record({}, {finding}, Clock::now());
+    log.journal.record({}, {finding}, Clock::now());
+    EXPECT_EQ(log.take(), "raised promise_at_risk (node 0, 2Mi): Soon. Act.\n");
+  }
+}
+
 TEST(Journal, TenThousandFailuresOfAThousandWorkloadsFitTheQuotas) {
   CapturedLog log;
   const Instant start = Clock::now();

@@ -25,7 +25,9 @@ Verdict ended(Failure failure, const Ending& ending) {
 }
 
 TEST(Verdict, ABadEndSoonAfterIsFatalWhateverTheRefusal) {
-  for (const Outcome outcome : {Outcome::none, Outcome::sigbus, Outcome::enomem, Outcome::efault}) {
+  for (const Outcome outcome :
+       {Outcome::none, Outcome::sigbus, Outcome::enomem, Outcome::enospc, Outcome::eperm,
+        Outcome::einval, Outcome::eexist, Outcome::efault}) {
     EXPECT_EQ(ended(refusal(outcome), {kRefused + 30s, SIGABRT}), Verdict::fatal);
     EXPECT_EQ(ended(refusal(outcome), {kRefused + 1s, 0, 1}), Verdict::fatal);
     EXPECT_EQ(ended(refusal(outcome), {kRefused + 31s, 0, 1}), Verdict::harmless);
@@ -36,7 +38,14 @@ TEST(Verdict, ABadEndSoonAfterIsFatalWhateverTheRefusal) {
 TEST(Verdict, AProgramThatGotPagesIsSoonOutOfDanger) {
   EXPECT_EQ(ended(refusal(Outcome::efault, true), {kRefused + 10s, 0, 1}), Verdict::fatal);
   EXPECT_EQ(ended(refusal(Outcome::sigbus, true), {kRefused + 11s, SIGSEGV}), Verdict::harmless);
-  EXPECT_EQ(ended(refusal(Outcome::sigbus, true), {kRefused + 4min, SIGBUS}), Verdict::fatal);
+}
+
+TEST(Verdict, ACoreFileMayPutOffADeathBySigbusOrByTheAbortThatFollowsIt) {
+  for (const int signal : {SIGBUS, SIGABRT}) {
+    EXPECT_EQ(ended(refusal(Outcome::sigbus, true), {kRefused + 5min, signal}), Verdict::fatal);
+    EXPECT_EQ(ended(refusal(Outcome::sigbus), {kRefused + 24h, signal}), Verdict::harmless);
+    EXPECT_EQ(ended(refusal(Outcome::enomem), {kRefused + 1min, signal}), Verdict::harmless);
+  }
 }
 
 TEST(Verdict, BeingStoppedIsNoDeathButTheOomKillerIs) {
@@ -57,6 +66,12 @@ TEST(Verdict, RunningOnWithoutPagesIsFallingBackEvenWhileItKeepsAsking) {
   failure.last = kRefused + 10s;
   EXPECT_EQ(verdict_of(failure, failure.last), Verdict::fell_back);
   EXPECT_EQ(verdict_of(refusal(Outcome::sigbus, true), kRefused + 10s), Verdict::harmless);
+}
+
+TEST(Verdict, GoingWithoutBecauseOfASysctlIsFallingBackToo) {
+  Failure failure = refusal(Outcome::eperm);
+  failure.cause = Cause::shm_setting;
+  EXPECT_EQ(verdict_of(failure, kRefused + 10s), Verdict::fell_back);
 }
 
 TEST(Verdict, ASpinningFaultOrATruncatedFileIsNoFallingBack) {
