@@ -53,7 +53,11 @@ target_link_libraries(bpf_side INTERFACE skeleton PkgConfig::libbpf)
 target_link_libraries(probes PRIVATE bpf_side)
 
 # The agent serves the runbook. It is compiled apart, so that an edit of it rebuilds little.
-file(READ ${PROJECT_SOURCE_DIR}/docs/runbook.md runbook)
+find_program(CMARK_GFM cmark-gfm REQUIRED)
+execute_process(COMMAND ${CMARK_GFM} --extension table ${PROJECT_SOURCE_DIR}/docs/runbook.md
+                OUTPUT_VARIABLE runbook COMMAND_ERROR_IS_FATAL ANY)
+# It does not serve the manual's other pages, so links to them become plain text.
+string(REGEX REPLACE " href=\"[^#][^\"]*\"" "" runbook "${runbook}")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/runbook.md)
 configure_file(report/page/runbook_text.cpp.in runbook_text.cpp @ONLY)
 add_library(runbook STATIC ${CMAKE_CURRENT_BINARY_DIR}/runbook_text.cpp)

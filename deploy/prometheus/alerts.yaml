@@ -18,7 +18,7 @@ groups:
             {{- with $labels.cause }}: {{ . }}{{ end }}
           # A name goes into the command only if it is safe to paste into a shell.
           description: >-
-            `hugeward why{{ if match "^\\w[\\w@:./-]*$" $labels.workload }} --workload
+            `hugeward why{{ if match "^[\\w/][\\w@:./-]*$" $labels.workload }} --workload
             {{ $labels.workload }}{{ end }}` there says what went wrong, and how to fix it.
           runbook_url: >-
             file:///usr/share/doc/hugeward/runbook.md#{{ with $labels.cause }}cause-{{ . }}
@@ -94,7 +94,7 @@ groups:
         expr: sum without (numa_node) (hugeward_free_bytes) - hugeward_promised_bytes
 
       # One large allocation is not a trend, so the pages must fall in each third of the hour. A
-      # single Ninstance_size:hugeward_unpromised_bytes:sumMA node matters only if a reservation depends on it.
+      # single NUMA node matters only if a reservation depends on it.
       - alert: HugepagesRunningDry
         expr: |
           (

@@ -121,7 +121,8 @@ def test_it_fires_alone_and_stays_quiet(alert, tmp_path):
 
 
 @pytest.mark.parametrize("workload, command", [
-    ("telco/upf-0", "hugeward why --workload telco/upf-0"), ("/a b;c", "hugeward why")])
+    ("telco/upf-0", "hugeward why --workload telco/upf-0"), ("/a b;c", "hugeward why"),
+    ("/docker/db", "hugeward why --workload /docker/db")])
 def test_the_first_scrape_of_a_death_says_what_to_do(workload, command, tmp_path):
     expected = {
         "exp_labels": victim_labels("workload_failed", "critical", workload),
@@ -145,6 +146,20 @@ def test_the_dashboards_fullest_nodes_count_promises(tmp_path):
     promtool([query(series, f"round(100 * {fullest})", {
         f'{{instance="a", numa_node="{node}", size="2Mi"}}': percent
         for node, percent in enumerate((98, 99))})], tmp_path)
+
+
+def test_the_dashboard_does_not_call_promised_pages_unused(tmp_path):
+    panels = json.loads((ROOT / "deploy/grafana/dashboard.json").read_text())["panels"]
+    [unused] = [panel["targets"][0]["expr"] for panel in panels
+                if panel["title"] == "Granted to pods and not used"]
+    series = {}
+    for pod, amounts in (("db", {"limit": 100, "used": 0, "promised": 90}),
+                         ("upf", {"limit": 100, "used": 30})):
+        labels = {"instance": "a", "size": "2Mi", "group": "pods", "pod": pod}
+        series |= {selector(f"hugeward_workload_{name}_bytes", labels): f"{amount}x90"
+                   for name, amount in amounts.items()}
+    promtool([query(series, unused.replace("$instance", "a").replace("$size", "2Mi"),
+                    {'{pod="db"}': 10, '{pod="upf"}': 70})], tmp_path)
 
 
 def test_each_links_to_a_runbook_entry():

@@ -92,7 +92,7 @@ def test_why_is_served_without_the_names_of_files(host):
     assert document.getheader("Content-Type") == "application/json"
     assert shortfalls(json.loads(document.body)) == shortfalls(why(host))
     assert b'href="runbook#reservation_shortfall"' in page.body
-    assert b"<h2 id=reservation_shortfall>" in agent.request("/runbook").body
+    assert b"<h3 id=reservation_shortfall>" in agent.request("/runbook").body
     assert str(host.top) in json.dumps(why(host))
     assert str(host.top).encode() not in page.body + document.body
 

@@ -28,6 +28,7 @@ TEST(Manual, ListsEveryMetricAndNoOther) {
   snapshot.cgroups["/kubepods.slice"].limits[sample::kSmall].touch = 1;
   snapshot.memory_pressure_seconds = 0;
   const WorkloadRef job = snapshot.uses.front().workload;
+  snapshot.promises = std::vector{Promise{.workload = job, .size = sample::kSmall, .pages = 1}};
   snapshot.refusal_counts = {{job, sample::kSmall}};
   const Finding failed{.kind = finding_kind("workload_failed"), .victims = {{job}}};
   const std::string text = metrics_text(snapshot, {failed}, {}, 1, true);

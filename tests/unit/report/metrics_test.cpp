@@ -136,6 +136,17 @@ std::vector<std::string> lines_of(const std::string& text, std::string_view star
   return lines;
 }
 
+TEST(Metrics, AddUpThePromisesOfAWorkloadsProcesses) {
+  Snapshot snapshot = sample::machine();
+  sample::take(snapshot, sample::service("db.service"), 0, 1);
+  sample::take(snapshot, sample::service("ovs.service"), 0, 1);
+  const Promise promise{.workload = snapshot.uses.front().workload, .size = kSmall, .pages = 2};
+  snapshot.promises = std::vector{promise, promise};
+  EXPECT_THAT(lines_of(scrape(snapshot), "hugeward_workload_promised_bytes"),
+              testing::ElementsAre(R"(hugeward_workload_promised_bytes{group="other",)"
+                                   R"(unit="db.service",size="2Mi"} 8388608)"));
+}
+
 Victim victim(const Workload& workload) {
   return {std::make_shared<Workload>(workload), Cause::node_exhausted, {1}};
 }

@@ -251,15 +251,22 @@ TEST(RecentFailures, ShowWhereFindingsDoAndLeaveOutProbes) {
   EXPECT_TRUE(later.recent_failures.empty());
 }
 
+TEST(RecentFailures, ACountThatTheHistoryMayHaveCutSaysSo) {
+  StatusReport status{.from_agent = true};
+  status.recent_failures_omitted = 300;
+  EXPECT_EQ(check_text(status, {}).substr(0, 46), "OK: no findings, at least 300 workloads refuse");
+}
+
 TEST(RunbookPage, HasWhatTheOtherPagesLinkTo) {
   const std::string page = runbook_page();
   for (const FindingKind& kind : kFindingKinds) {
-    EXPECT_TRUE(page.find(fmt::format("<h2 id={}>", kind.name)) != std::string::npos) << kind.name;
+    EXPECT_TRUE(page.find(fmt::format("<h3 id={}>", kind.name)) != std::string::npos) << kind.name;
   }
   for (const Cause cause : kCauses) {
-    EXPECT_TRUE(page.find(fmt::format("<h2 id=cause-{}>", name_of(cause))) != std::string::npos)
+    EXPECT_TRUE(page.find(fmt::format("<h3 id=cause-{}>", name_of(cause))) != std::string::npos)
         << name_of(cause);
   }
+  EXPECT_FALSE(page.contains("**") || page.contains(".md"));
 }
 
 }  // namespace

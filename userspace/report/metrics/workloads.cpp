@@ -2,6 +2,7 @@
 #include <string_view>
 #include <tuple>
 
+#include "diagnose/lookup.hpp"
 #include "model/text.hpp"
 #include "report/metrics/families.hpp"
 #include "report/reports.hpp"
@@ -42,6 +43,8 @@ void add_workload_metrics(Exposition& exposition, const Snapshot& snapshot,
                           std::size_t max_workloads) {
   const Family used =
       exposition.gauge("hugeward_workload_used_bytes", "Pages that a workload has on a node.");
+  const Family promised = exposition.gauge(
+      "hugeward_workload_promised_bytes", "Pages that a workload has mapped, but not touched yet.");
   const Family limit =
       exposition.gauge("hugeward_workload_limit_bytes",
                        "The lowest hugetlb limit on a workload or on a cgroup above it.");
@@ -50,6 +53,10 @@ void add_workload_metrics(Exposition& exposition, const Snapshot& snapshot,
   for (const Use* use : uses) {
     ++namesakes[series_names(*use)];
   }
+  std::map<std::pair<std::string_view, PageSize>, Pages> promises;
+  for (const Promise& promise : promises_of(snapshot)) {
+    promises[{promise.workload->cgroup, promise.size}] += promise.pages;
+  }
   for (const Use* use : uses) {
     const Labels labels = workload_labels(*use->workload, namesakes.at(series_names(*use)) > 1);
     for (const auto& [node, pages] : use->by_node) {
@@ -57,6 +64,10 @@ void add_workload_metrics(Exposition& exposition, const Snapshot& snapshot,
     }
     if (use->by_node.empty()) {
       used.add(0, with_place(labels, std::nullopt, use->size));
+    }
+    if (const auto found = promises.find({use->workload->cgroup, use->size});
+        found != promises.end()) {
+      promised.add(use->size.bytes_of(found->second), with_place(labels, std::nullopt, use->size));
     }
     if (const std::optional<Bytes> bytes = limit_of(*use, snapshot.cgroups)) {
       limit.add(*bytes, with_place(labels, std::nullopt, use->size));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/text.hpp"
 #include "report/time.hpp"
 
 namespace hugeward {
@@ -28,7 +29,12 @@ article { border-left: 4px solid; padding: .4rem .9rem; margin: .6rem 0; backgro
           overflow-wrap: anywhere }
 article p { margin: .25rem 0 } .critical { border-color: #d6352b } .warning { border-color: #e0a010 }
 .calm { border-color: #2e9e6b } .quiet { border-color: #888 } article a { float: right }
-form { margin: 1rem 0 } pre { white-space: pre-wrap }
+form { margin: 1rem 0 } input, button { font: inherit } input { width: 16rem; max-width: 100% }
+code { font-size: .9em; background: var(--soft); padding: .05em .25em; border-radius: 3px }
+.prose { max-width: 46rem; overflow-wrap: break-word } .prose h2 { font-size: 1.3rem }
+.prose h3 { margin: 1.8rem 0 0; padding-top: .5rem; border-top: 1px solid var(--line) }
+.prose th, .prose td { text-align: left; white-space: normal; vertical-align: top }
+pre { overflow-x: auto; background: var(--soft); padding: .6rem } pre code { all: unset }
 )";
 
 std::string_view class_of(Tone tone) {
@@ -42,6 +48,19 @@ std::string_view class_of(Tone tone) {
     default:
       return "quiet";
   }
+}
+
+// Sentences put a command between backticks.
+std::string sentence_html(std::string_view sentence) {
+  const std::vector<std::string_view> parts = split(sentence, '`');
+  if (parts.size() % 2 == 0) {
+    return html(sentence);
+  }
+  std::string text;
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    text += index % 2 == 0 ? html(parts[index]) : "<code>" + html(parts[index]) + "</code>";
+  }
+  return text;
 }
 
 }  // namespace
@@ -71,9 +90,9 @@ std::string item_html(const TimelineItem& item, std::string_view lead) {
   }
   text += fmt::format("{} <b>{}</b>{}", html(lead), html(item.title), html(item.details));
   for (const std::string& paragraph : item.paragraphs) {
-    text += "<p>" + html(paragraph);
+    text += "<p>" + sentence_html(paragraph);
   }
-  return text + (item.advice.empty() ? "" : "<p><b>Advice:</b> " + html(item.advice)) +
+  return text + (item.advice.empty() ? "" : "<p><b>Advice:</b> " + sentence_html(item.advice)) +
          "</article>\n";
 }
 

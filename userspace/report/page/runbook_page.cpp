@@ -9,7 +9,7 @@
 
 namespace hugeward {
 
-// CMake makes this of docs/runbook.md.
+// docs/runbook.md as HTML. CMake makes it.
 std::string_view runbook_text();
 
 namespace {
@@ -28,17 +28,19 @@ std::string anchor_of(std::string_view heading) {
 }  // namespace
 
 std::string runbook_page() {
-  std::string body = "<pre>";
+  constexpr std::size_t kTagSize = std::string_view("<h2>").size();
+  std::string body = "<main class=prose>\n";
   for (const std::string_view line : split(runbook_text(), '\n')) {
-    if (line.starts_with("##")) {
-      const std::string_view heading = line.substr(line.find(' ') + 1);
-      body += fmt::format("</pre><h2 id={}>{}</h2><pre>", anchor_of(heading), html(heading));
-    } else if (line != "# Runbook") {
-      body += html(line) + '\n';
+    if (line.starts_with("<h2>") || line.starts_with("<h3>")) {
+      const std::string_view rest = line.substr(kTagSize);
+      body += fmt::format("{} id={}>{}\n", line.substr(0, kTagSize - 1),
+                          anchor_of(rest.substr(0, rest.rfind('<'))), rest);
+    } else if (!line.starts_with("<h1>")) {
+      body += fmt::format("{}\n", line);
     }
   }
   return html_document("Runbook", R"(<a href="./">status</a> &middot; <a href=why>history</a>)",
-                       body + "</pre>\n");
+                       body + "</main>\n");
 }
 
 }  // namespace hugeward

@@ -13,7 +13,7 @@ namespace hugeward {
 std::string why_page(const HistoryReport& history, const Suspect& suspect) {
   std::string body = fmt::format(
       "<form><label>Workload <input name=workload value=\"{}\"></label> "
-      "<button>Show</button></form>\n",
+      "<button>Show</button> <button formaction=why.json>JSON</button></form>\n",
       html(printable_line(suspect.workload)));
   for (const std::string& remark : remarks_on(history, suspect)) {
     body += fmt::format("<p class=name>{}\n", html(remark));
@@ -24,8 +24,7 @@ std::string why_page(const HistoryReport& history, const Suspect& suspect) {
     body += timed_item_html(item, history.time);
   }
   return html_document("History of " + host_name(),
-                       fmt::format("newest first &middot; {} &middot; <a href=\"./\">status</a> "
-                                   "&middot; <a href=why.json>JSON</a>",
+                       fmt::format("newest first &middot; {} &middot; <a href=\"./\">status</a>",
                                    html(zoned_time(history.time))),
                        body);
 }

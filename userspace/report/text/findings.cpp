@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t kVerdictBytes = 79;  // and the newline
 constexpr int kWordsIndent = 2;
+// The history keeps no more failures of one tenant.
+constexpr std::int64_t kMayBeCutShort = 100;
 constexpr std::string_view kRunbookUrl = "file:///usr/share/doc/hugeward/runbook.md";
 
 std::string_view shouted(Severity severity) {
@@ -60,7 +62,8 @@ std::string status_tally(const StatusReport& status) {
   const std::int64_t refused = std::ssize(status.recent_failures) + status.recent_failures_omitted;
   return findings_tally(status.findings) +
          (refused == 0 ? ""
-                       : fmt::format(", {} workload{} refused in the last hour", refused,
+                       : fmt::format(", {}{} workload{} refused in the last hour",
+                                     refused >= kMayBeCutShort ? "at least " : "", refused,
                                      refused > 1 ? "s" : ""));
 }
 
