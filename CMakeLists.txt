@@ -1,8 +1,14 @@
 cmake_minimum_required(VERSION 4.4)
-project(hugeward VERSION 0.1.0 LANGUAGES C CXX)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
-  message(FATAL_ERROR "hugeward needs GCC 16, and ${CMAKE_CXX_COMPILER} is "
-                      "${CMAKE_CXX_COMPILER_VERSION}. Set CXX to a newer one, in a new build folder.")
+project(hugeward VERSION 0.1.0 LANGUAGES CXX)
+
+# Asks the library, since clang uses that of whichever GCC it finds.
+try_compile(has_gcc_16 SOURCE_FROM_CONTENT release.cpp
+            "#include <version>\nstatic_assert(_GLIBCXX_RELEASE >= 16);\nint main() {}" NO_CACHE)
+if(NOT has_gcc_16)
+  message(FATAL_ERROR "hugeward needs GCC 16 or later, or clang with that GCC's libstdc++. "
+                      "${CMAKE_CXX_COMPILER} (${CMAKE_CXX_COMPILER_VERSION}) is neither. "
+                      "Delete ${PROJECT_BINARY_DIR}, set CXX to such a compiler, and build again. "
+                      "docs/installing.md says how to get one.")
 endif()
 
 option(HUGEWARD_TESTS "Build the tests and their tools" OFF)

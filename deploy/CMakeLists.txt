@@ -10,7 +10,30 @@ add_custom_command(
   VERBATIM)
 add_custom_target(manual ALL DEPENDS hugeward.1)
 
-install(TARGETS hugeward)
+install(TARGETS hugeward COMPONENT program)
+
+# A compiler from outside the distribution has a newer libstdc++ than the machines that run hugeward.
+# The distribution's own C++ libraries then share the copy that is installed with the binary.
+find_library(libstdcxx libstdc++.so.6 PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES}
+             NO_DEFAULT_PATH NO_CACHE REQUIRED)
+file(REAL_PATH ${libstdcxx} libstdcxx)
+if(NOT libstdcxx MATCHES "^(/usr)?/lib" AND NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(
+    OUTPUT libstdc++.so.6
+    COMMAND ${CMAKE_STRIP} --strip-unneeded -o libstdc++.so.6 ${libstdcxx}
+    DEPENDS ${libstdcxx}
+    VERBATIM)
+  add_custom_target(stripped_libstdcxx DEPENDS libstdc++.so.6)
+  add_dependencies(hugeward stripped_libstdcxx)
+  cmake_path(GET libstdcxx PARENT_PATH compilers_libraries)
+  set_target_properties(hugeward PROPERTIES BUILD_RPATH ${compilers_libraries}
+                                            INSTALL_RPATH $ORIGIN/../lib/hugeward
+                                            INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/libstdc++.so.6 DESTINATION lib/hugeward
+          COMPONENT program)
+  install(FILES libstdc++.copyright DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
+endif()
+
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/hugeward.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES completion/hugeward.bash RENAME hugeward
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

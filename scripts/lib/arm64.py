@@ -76,9 +76,8 @@ def build(native: Path) -> Path:
     [gcc] = sysroot.glob(f"usr/lib/gcc/{_GCC_TARGET}/*")
     settings = {
         "CMAKE_SYSTEM_NAME": "Linux", "CMAKE_SYSTEM_PROCESSOR": "aarch64", "CMAKE_SYSROOT": sysroot,
-        "CMAKE_C_COMPILER": "clang-22", "CMAKE_C_COMPILER_TARGET": _TARGET,
         "CMAKE_CXX_COMPILER": "clang++-22", "CMAKE_CXX_COMPILER_TARGET": _TARGET,
-        "CMAKE_C_FLAGS": f"--gcc-install-dir={gcc}", "CMAKE_CXX_FLAGS": f"--gcc-install-dir={gcc}",
+        "CMAKE_CXX_FLAGS": f"--gcc-install-dir={gcc}",
         "CMAKE_FIND_ROOT_PATH_MODE_PROGRAM": "NEVER", "CMAKE_FIND_ROOT_PATH_MODE_PACKAGE": "ONLY",
         "CMAKE_BUILD_TYPE": "None", "HUGEWARD_TESTS": "ON",
     }

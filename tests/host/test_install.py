@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -33,6 +34,16 @@ def test_the_examples_in_the_settings_file_are_right_and_an_edit_is_kept(tmp_pat
     assert json.loads(plan)["reserved"]["hugepages-2Mi"] == 512 << 20
     install(tmp_path)
     assert settings.read_text() == edited
+
+
+def test_the_binary_needs_no_library_that_only_its_compiler_has(installed):
+    listed = subprocess.run(["ldd", installed / "usr/bin/hugeward"], capture_output=True, text=True,
+                            check=True).stdout
+    library = Path(re.search(r"libstdc\+\+\.so\.6 => (/\S+)", listed)[1]).resolve()
+    if library.is_relative_to(installed):
+        assert library.stat().st_size < 5 << 20, "it is not stripped"
+    else:
+        subprocess.run(["dpkg-query", "--search", library], check=True)
 
 
 def test_the_manual_page_has_every_command_and_flag(installed):
