@@ -40,7 +40,7 @@ Quantity percentage_of(const Quantity& capacity, std::string_view text) {
 
 Quantity eviction_threshold(std::string_view signal, std::string_view text,
                             const Quantity& capacity) {
-  if (std::ranges::count(kSignals, signal) == 0) {
+  if (!std::ranges::contains(kSignals, signal)) {
     throw Error("\"{}\" is not an eviction signal, such as memory.available", printable(signal));
   }
   if (text == "100%") {  // switches the signal off, as 0% does

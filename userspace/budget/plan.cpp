@@ -1,6 +1,7 @@
 #include "budget/plan.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "budget/refusals.hpp"
@@ -9,10 +10,7 @@
 namespace hugeward {
 
 void Plan::add(const Problems& more) {
-  std::set<std::string> said;
-  for (const Problem& problem : problems) {
-    said.insert(problem.message);
-  }
+  auto said = problems | std::views::transform(&Problem::message) | std::ranges::to<std::set>();
   for (const Problem& problem : more) {
     if (said.insert(problem.message).second) {
       problems.push_back(problem);
@@ -33,7 +31,7 @@ Plan plan_for(const PlanInput& input) {
     problem.verdict = PlanVerdict::unmet;
   }
   Problems problems = kubelet ? kubelet_refusals(*kubelet, machine) : Problems{};
-  problems.insert(problems.end(), own.begin(), own.end());
+  problems.append_range(own);
   check_reservations(effective, machine, problems);
   if (kubelet) {
     check_zero_limits(*kubelet, effective, machine, problems);

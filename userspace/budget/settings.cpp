@@ -10,7 +10,7 @@
 namespace hugeward {
 
 bool Settings::enforces(std::string_view target) const {
-  return std::ranges::count(targets.value, target) > 0;
+  return std::ranges::contains(targets.value, target);
 }
 
 bool Settings::reserves_hugepages() const {
@@ -57,7 +57,7 @@ void require_valid_targets(const std::vector<std::string>& targets) {
                                                      "system-reserved-compressible",
                                                      "kube-reserved-compressible"};
   for (const std::string& target : targets) {
-    if (std::ranges::count(kTargets, target) == 0) {
+    if (!std::ranges::contains(kTargets, target)) {
       throw Error(
           "\"{}\" is not a target: they are pods, system-reserved and kube-reserved (both also "
           "with -compressible), or none{}",
@@ -69,7 +69,7 @@ void require_valid_targets(const std::vector<std::string>& targets) {
     if (target == "none" && targets.size() > 1) {
       throw Error("none cannot stand beside another target");
     }
-    if (std::ranges::count(targets, target + "-compressible") > 0) {
+    if (std::ranges::contains(targets, target + "-compressible")) {
       throw Error("{0} and {0}-compressible exclude each other", target);
     }
   }

@@ -106,7 +106,7 @@ void check_reservations(const Settings& settings, const Machine& machine, Proble
       check_node_amount(entry, machine, problems);
     }
   }
-  if (std::ranges::count(problems, "static_mismatch", &Problem::name) == 0) {
+  if (!std::ranges::contains(problems, "static_mismatch", &Problem::name)) {
     check_sums_within_totals(settings, machine, problems);
   }
   for (const auto& [what, origin] : settings.ignored) {

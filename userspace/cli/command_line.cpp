@@ -175,7 +175,7 @@ CommandLine::Subcommand* CommandLine::chosen() {
 void CommandLine::require_command_name(const std::string& word) const {
   std::vector<std::string_view> names(commands_->size());
   std::ranges::transform(*commands_, names.begin(), &CommandEntry::name);
-  if (!word.starts_with('-') && std::ranges::count(names, word) == 0) {
+  if (!word.starts_with('-') && !std::ranges::contains(names, word)) {
     throw Error("\"{}\" is not a command{}; see hugeward --help", word, nearest_hint(word, names));
   }
 }

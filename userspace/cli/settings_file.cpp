@@ -24,7 +24,7 @@ std::string settings_text(const std::string& path, std::istream& input) {
     throw Error("cannot read the settings file {}: {}", path,
                 input.bad() ? errno_text() : "it is larger than 64 KiB");
   }
-  if (text.find('\0') != std::string::npos) {
+  if (text.contains('\0')) {
     throw Error("{} is not UTF-8 text; save it as that", path);
   }
   return with_line_feeds(text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
@@ -72,10 +72,10 @@ std::optional<SettingsLine> parse_settings_line(int number, std::string_view tex
     return SettingsLine{.number = number,
                         .malformed = fmt::format("{}: the file has no sections", text)};
   }
-  if (std::ranges::count(names, item.name) == 0) {
+  if (!std::ranges::contains(names, item.name)) {
     return misspelt_line(number, item.name, names);
   }
-  const bool has_value = text.find('=') != std::string_view::npos && !item.inputs.empty();
+  const bool has_value = text.contains('=') && !item.inputs.empty();
   return SettingsLine{number, item.name,
                       has_value ? std::optional(item.inputs.front()) : std::nullopt};
 }

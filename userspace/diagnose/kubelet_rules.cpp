@@ -43,7 +43,7 @@ std::string stale_limit(const Claims& claims) {
   const std::string& pods = snapshot.layout.pods;
   const std::optional<Pages> limit = limits_of(snapshot, pods, pool.size).touch;
   const Pages offered = allocatable(pool.capacity(), claims.reserved({}));
-  if (!limit || pods.find("kubepods") == std::string::npos || !snapshot.budget.complete ||
+  if (!limit || !pods.contains("kubepods") || !snapshot.budget.complete ||
       (*limit >= offered && *limit <= pool.capacity() + pool.surplus() + pool.overcommit)) {
     return "";
   }

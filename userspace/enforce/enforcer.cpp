@@ -159,7 +159,7 @@ ConfigProblems Enforcer::act_on_parts(const Snapshot& snapshot, Kernel* kernel) 
     }
     enforcement_.in_force[part] = problems.empty();
     std::ranges::copy_if(problems, std::back_inserter(all), [&](const ConfigProblem& problem) {
-      return std::ranges::count(all, problem) == 0;
+      return !std::ranges::contains(all, problem);
     });
   }
   return all;
@@ -229,7 +229,7 @@ void Enforcer::report(const ConfigProblems& problems) {
     return;
   }
   for (const ConfigProblem& problem : problems) {
-    if (std::ranges::count(rehearsed_problems_, problem.message, &ConfigProblem::message) == 0) {
+    if (!std::ranges::contains(rehearsed_problems_, problem.message, &ConfigProblem::message)) {
       spdlog::warn("dry run: would raise enforcement_failed: {}; {}", problem.message,
                    problem.advice);
     }

@@ -74,7 +74,7 @@ std::vector<std::string> holder_arguments(const HoldSettings& settings) {
   std::vector<std::string> arguments{std::string(kHolderName), settings.paths.sysfs,
                                      settings.paths.procfs, settings.paths.rootfs,
                                      settings.runtime_dir};
-  arguments.insert(arguments.end(), settings.services.begin(), settings.services.end());
+  arguments.append_range(settings.services);
   return arguments;
 }
 

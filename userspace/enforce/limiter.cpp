@@ -64,7 +64,7 @@ ConfigProblems Limiter::apply(const std::vector<LimitTarget>& targets) {
         problem = {fmt::format("a limit is not written: {}", error.what()),
                    "run hugeward as root, with the cgroups and its --runtime-dir writable"};
       }
-      if (problem && std::ranges::count(problems, *problem) == 0) {
+      if (problem && !std::ranges::contains(problems, *problem)) {
         problems.push_back(*problem);
       }
     }

@@ -15,9 +15,8 @@ std::optional<BootShortfall> parse_boot_shortfall(std::string_view log_record) {
   const auto asked = value_after(log_record, "allocating");
   const auto got = value_after(log_record, "allocated");
   const auto amount = value_after(log_record, "size");
-  if (log_record.find("HugeTLB: ") == std::string_view::npos || unit_at == 0 ||
-      unit_at == std::string_view::npos || !asked || !got || !amount || *amount > 1024 ||
-      *amount < 1) {
+  if (!log_record.contains("HugeTLB: ") || unit_at == 0 || unit_at == std::string_view::npos ||
+      !asked || !got || !amount || *amount > 1024 || *amount < 1) {
     return std::nullopt;
   }
   const std::size_t power = kUnits.find(log_record[unit_at - 1]);
@@ -34,7 +33,7 @@ std::optional<BootShortfall> parse_boot_shortfall(std::string_view log_record) {
 std::vector<BootShortfall> read_boot_shortfalls(const HostPaths& paths) {
   std::vector<BootShortfall> shortfalls;
   const std::string boot_line = read_file(paths.procfs + "/cmdline").value_or("");
-  if (boot_line.find("hugepages=") == std::string::npos) {
+  if (!boot_line.contains("hugepages=")) {
     return shortfalls;
   }
   constexpr int kMostRecords = 8192;
@@ -44,7 +43,7 @@ std::vector<BootShortfall> read_boot_shortfalls(const HostPaths& paths) {
     const auto length = ::read(log.get(), buffer.data(), buffer.size());
     const std::string_view record(buffer.data(), std::max<ssize_t>(length, 0));
     // The kernel logs "registered" after it has filled all pools, so no shortfall can follow.
-    if (record.empty() || record.find("HugeTLB: registered") != std::string_view::npos) {
+    if (record.empty() || record.contains("HugeTLB: registered")) {
       break;
     }
     if (const auto shortfall = parse_boot_shortfall(record)) {

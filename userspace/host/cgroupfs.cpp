@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "host/file.hpp"
@@ -32,7 +33,7 @@ Cgroupfs::Cgroupfs(const HostPaths& paths) : top_(paths.sysfs + "/fs/cgroup") {
     if (const auto controllers = read_file(root + "/cgroup.controllers")) {
       root_ = root;
       mounted_ = true;
-      has_hugetlb_ = std::ranges::count(words(*controllers), "hugetlb") > 0;
+      has_hugetlb_ = std::ranges::contains(words(*controllers), "hugetlb");
     }
   }
   if (!mounted_) {
@@ -49,7 +50,7 @@ std::string Cgroupfs::file(std::string_view cgroup, PageSize size, HugetlbFile w
   constexpr std::array kLegacy{"limit_in_bytes", "rsvd.limit_in_bytes", "usage_in_bytes",
                                "rsvd.usage_in_bytes", "numa_stat"};
   return fmt::format("{}/hugetlb.{}.{}", directory(cgroup), size.cgroup_name(),
-                     (legacy_ ? kLegacy : kUnified).at(static_cast<std::size_t>(which)));
+                     (legacy_ ? kLegacy : kUnified).at(std::to_underlying(which)));
 }
 
 std::optional<std::uint32_t> Cgroupfs::id(std::string_view cgroup) const {
@@ -80,8 +81,7 @@ std::optional<Limits> Cgroupfs::limits(std::string_view cgroup, PageSize size) c
     return std::nullopt;
   }
   const auto pages = [&](std::string_view text) {
-    const auto bytes = parse_limit(text);
-    return bytes ? std::optional(size.pages_in(*bytes)) : std::nullopt;
+    return parse_limit(text).transform([&](Bytes bytes) { return size.pages_in(bytes); });
   };
   return Limits{pages(*touch), pages(*map)};
 }

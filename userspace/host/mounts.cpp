@@ -37,7 +37,7 @@ bool leads_to(const std::string& path, dev_t device, ino_t inode) {
 std::vector<Mount> parse_hugetlbfs_mounts(std::string_view mountinfo) {
   std::vector<Mount> mounts;
   for (const std::string_view line : split(mountinfo, '\n')) {
-    if (line.find(" - hugetlbfs ") == std::string_view::npos) {
+    if (!line.contains(" - hugetlbfs ")) {
       continue;
     }
     const auto fields = split(line, ' ');

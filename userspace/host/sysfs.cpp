@@ -73,7 +73,7 @@ void Sysfs::resync() {
   if (!list && errno != ENOENT) {
     throw Error("cannot read {}: {}", path, errno_text());
   }
-  const auto numa_nodes = list ? NodeSet::parse(*list) : std::nullopt;
+  const auto numa_nodes = list.and_then(NodeSet::parse);
   if (const NodeSet nodes = numa_nodes.value_or(NodeSet{0}); nodes != nodes_) {
     open_files(nodes, numa_nodes.has_value());
   }

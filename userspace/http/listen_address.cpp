@@ -71,7 +71,7 @@ ListenAddress ListenAddress::parse(std::string_view text) {
 }
 
 std::string ListenAddress::to_string() const {
-  return fmt::format("{}:{}", host.find(':') == std::string::npos ? host : "[" + host + "]", port);
+  return fmt::format("{}:{}", host.contains(':') ? "[" + host + "]" : host, port);
 }
 
 std::vector<Fd> listen_on(ListenAddress& address) {

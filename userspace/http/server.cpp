@@ -78,8 +78,7 @@ int no_certificate() { return -1; }
 }  // namespace
 
 bool allows_gzip(std::string_view header) {
-  const auto codings = split(header, ',');
-  return std::any_of(codings.begin(), codings.end(), [](std::string_view coding) {
+  return std::ranges::any_of(split(header, ','), [](std::string_view coding) {
     const auto parts = split(coding, ';');
     const bool refused =
         parts.size() > 1 && parts[1].find_first_of("123456789") == std::string_view::npos;

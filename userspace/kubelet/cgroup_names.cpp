@@ -20,8 +20,7 @@ std::string pod_uid_in(std::string_view name, std::string_view parent) {
   const auto end = name.find(".slice");
   const auto slice = name.substr(0, end);
   const auto last = slice.substr(slice.rfind('-') + 1);
-  if (end == std::string_view::npos || slice.find("kubepods-") == std::string_view::npos ||
-      !last.starts_with("pod")) {
+  if (end == std::string_view::npos || !slice.contains("kubepods-") || !last.starts_with("pod")) {
     return "";
   }
   std::string uid(last.substr(3));

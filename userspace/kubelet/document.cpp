@@ -155,7 +155,7 @@ class TreeBuilder final : public YAML::EventHandler {
 
 void parse_yaml(const std::string& text, TreeBuilder& builder, bool all_documents = false) {
   // yaml-cpp accepts an unclosed quote at the end of the text, but not before a "..." marker.
-  const bool utf16 = text.find('\0') != std::string::npos;
+  const bool utf16 = text.contains('\0');
   std::istringstream stream(with_line_feeds(text) + (utf16 ? "" : "\n...\n"));
   try {
     YAML::Parser parser(stream);
@@ -165,8 +165,7 @@ void parse_yaml(const std::string& text, TreeBuilder& builder, bool all_document
     if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR) {
       throw Error("a quote is never closed");
     }
-    const bool odd_spaces =
-        text.find("\n\t") != std::string::npos || text.find("\u00a0") != std::string::npos;
+    const bool odd_spaces = text.contains("\n\t") || text.contains("\u00a0");
     throw Error("line {}, column {}: {}{}", error.mark.line + 1, error.mark.column + 1,
                 printable(error.msg),
                 odd_spaces ? " (tabs and no-break spaces are not spaces to YAML)" : "");

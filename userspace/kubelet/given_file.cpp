@@ -19,10 +19,6 @@ constexpr std::size_t kEmbeddedFileLimit = 16;
 
 std::string kind_of(const Tree& resource) { return text_of(member(resource, "kind")); }
 
-bool mentions(std::string_view text, std::string_view word) {
-  return text.find(word) != std::string_view::npos;
-}
-
 // What a file holds, with its lists and ConfigMaps unpacked.
 class Contents {
  public:
@@ -58,8 +54,8 @@ class Contents {
   void unpack(const Tree& data) {
     for (const Tree& value : data) {
       const std::string text = text_of(value);
-      if (mentions(text, "KubeletConfig") || mentions(text, "PerformanceProfile") ||
-          mentions(text, kKubeadmGroup)) {
+      if (text.contains("KubeletConfig") || text.contains("PerformanceProfile") ||
+          text.contains(kKubeadmGroup)) {
         if (++embedded_files_ > kEmbeddedFileLimit) {
           throw Unreadable("its ConfigMaps hold more than {} files", kEmbeddedFileLimit);
         }
@@ -157,7 +153,7 @@ Tree first_document(const std::string& text) {
   } catch (const Unreadable&) {
     throw;
   } catch (const Error& error) {
-    if (mentions(text, "KubeletConfig")) {
+    if (text.contains("KubeletConfig")) {
       throw;
     }
     throw Unreadable("it is neither YAML nor JSON: {}", error.what());
@@ -196,7 +192,7 @@ Launch given_launch(const std::string& text, const RootedPath& file, const std::
     return rancher_launch_from(first, file, root, files);
   }
   Launch launch{.name = origin};
-  if (is_meant_for_kubelet(first) && !mentions(text, kKubeadmGroup)) {
+  if (is_meant_for_kubelet(first) && !text.contains(kKubeadmGroup)) {
     apply_config(launch.base, text, ConfigRole::main, origin);
   } else {
     about_file(origin, [&] { launch = resources_launch(text, first, origin); });

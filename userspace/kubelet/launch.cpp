@@ -42,10 +42,6 @@ std::string read_if_present(const RootedPath& path, FileLog& files) {
   return files.read_if_present(path, kDocumentSizeLimit);
 }
 
-void append(Arguments& arguments, const Arguments& more) {
-  arguments.insert(arguments.end(), more.begin(), more.end());
-}
-
 Launch microk8s_launch(const RootedPath& file, FileLog& files) {
   std::string text = files.read(file, kDocumentSizeLimit);
   for (const auto& [name, value] :
@@ -67,7 +63,7 @@ bool unit_has_flags(const std::string& root, FileLog& files) {
   }
   return std::ranges::any_of(
       std::array{"reserved", "eviction", "allocatable", "--memory-manager", "--config-dir"},
-      [&](const char* word) { return text.find(word) != std::string::npos; });
+      [&](const char* word) { return text.contains(word); });
 }
 
 std::optional<Launch> distribution_launch(const Distribution& distribution, const std::string& root,
@@ -76,7 +72,7 @@ std::optional<Launch> distribution_launch(const Distribution& distribution, cons
   // kubelet.conf holds the kubelet's settings on OpenShift, but is a kubeconfig everywhere else.
   if (!files.exists(config) ||
       (config.path.ends_with(".conf") &&
-       read_file(config.open(0)).value_or("").find("KubeletConfiguration") == std::string::npos)) {
+       !read_file(config.open(0)).value_or("").contains("KubeletConfiguration"))) {
     return std::nullopt;
   }
   Launch launch{distribution.name, {"--config=" + config.path}, root};
@@ -86,7 +82,7 @@ std::optional<Launch> distribution_launch(const Distribution& distribution, cons
   }
   for (const char* file : distribution.flag_files) {
     if (file != nullptr) {
-      append(launch.arguments, flags_in_environment(read_if_present({root, file}, files)));
+      launch.arguments.append_range(flags_in_environment(read_if_present({root, file}, files)));
     }
   }
   return launch;

@@ -173,7 +173,7 @@ DeclaredPools profile_pools(const Tree& spec) {
     declared.pools.push_back(pool);
   }
   for (const Tree& argument : member(spec, "additionalKernelArgs")) {
-    declared.more_on_boot_line |= text_of(argument).find("hugepages=") != std::string::npos;
+    declared.more_on_boot_line |= text_of(argument).contains("hugepages=");
   }
   return declared;
 }

@@ -49,7 +49,7 @@ bool belongs_to_host(const std::string& directory) {
   // A pod can share the host's PID namespace, so check the cgroup too. If init is also in a pod,
   // the whole machine is nested in one.
   const auto in_pod = [](const std::string& process) {
-    return read_file(process + "/cgroup").value_or("").find("kubepods") != std::string::npos;
+    return read_file(process + "/cgroup").value_or("").contains("kubepods");
   };
   return (user == 0 || user == ::geteuid()) && !in_own_namespace &&
          (!in_pod(directory) || in_pod(directory + "/../1"));
@@ -59,7 +59,7 @@ bool belongs_to_host(const std::string& directory) {
 bool serves(const KubeletProcess& process) {
   const auto has = [&](std::string_view word) {
     return std::ranges::any_of(process.arguments, [&](const std::string& argument) {
-      return std::ranges::count(words(argument), word) > 0;
+      return std::ranges::contains(words(argument), word);
     });
   };
   if (process.program == Program::k3s) {

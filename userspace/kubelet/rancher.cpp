@@ -89,7 +89,7 @@ void use_drop_ins(Launch& launch, const std::optional<RootedPath>& managed, File
     by_name["/20-cli-config-dir"] = drop_ins_below(launch.path(directory), files);
   }
   for (const auto& [name, paths] : by_name) {
-    launch.drop_ins.insert(launch.drop_ins.end(), paths.begin(), paths.end());
+    launch.drop_ins.append_range(paths);
   }
   launch.arguments.insert(launch.arguments.end(), {"--config=", "--config-dir="});
   if (!managed) {
@@ -111,7 +111,7 @@ Launch rancher_launch(const Rancher& rancher, Arguments own, const std::string& 
   Arguments flags;
   add_configured_flags(flags, config, files);
   add_flags_beside(flags, config, files);
-  flags.insert(flags.end(), own.begin(), own.end());
+  flags.append_range(own);
 
   Launch launch{rancher.name, kubelet_flags_in(flags), root};
   const std::string data = last_value_of(flags, "data-dir", rancher.data());

@@ -34,7 +34,7 @@ void apply_reserved_cpus(Settings& settings) {
     return;
   }
   const auto cpus = NodeSet::parse(list);
-  if (!cpus || list.find(' ') != std::string::npos) {
+  if (!cpus || list.contains(' ')) {
     throw Error("reservedSystemCPUs ({}): \"{}\" is not a list of CPUs, such as 0-1,32-33", origin,
                 printable(list));
   }

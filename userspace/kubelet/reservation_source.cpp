@@ -182,7 +182,7 @@ void ReservationSource::fill(Snapshot& snapshot) {
   snapshot.layout = state.layout;
   snapshot.budget = state.budget;
   snapshot.kubelet = state.kubelet;
-  snapshot.gaps.insert(snapshot.gaps.end(), state.gaps.begin(), state.gaps.end());
+  snapshot.gaps.append_range(state.gaps);
   // The kubelet makes its own cgroup when it starts. One that was named may be a typo.
   const std::string& named = state.options.pods_cgroup;
   if (!named.empty() && state.cgroupfs.mounted() && !state.cgroupfs.id(named)) {

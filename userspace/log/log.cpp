@@ -9,6 +9,7 @@
 #include <array>
 #include <climits>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "model/text.hpp"
 #include "report/json/json.hpp"
@@ -23,7 +24,7 @@ constexpr std::size_t kLongestField = 320;
 spdlog::level::level_enum spdlog_level(LogLevel level) {
   constexpr std::array kLevels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                                spdlog::level::err};
-  return kLevels.at(static_cast<std::size_t>(level));
+  return kLevels.at(std::to_underlying(level));
 }
 
 // logfmt quotes as JSON does.

@@ -20,7 +20,7 @@ inline constexpr std::array kParts{Part::limits, Part::hold, Part::guard};
 
 constexpr std::string_view name_of(Part part) {
   constexpr std::array kNames{"limits", "hold", "guard"};
-  return kNames.at(static_cast<std::size_t>(part));
+  return kNames.at(std::to_underlying(part));
 }
 
 struct ActionKind {

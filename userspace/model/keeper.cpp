@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace hugeward {
 
 std::string_view name_of(KeeperKind kind) {
   constexpr std::array kNames{"process", "file", "memfd", "sysv", "mount", "unknown"};
-  return kNames.at(static_cast<std::size_t>(kind));
+  return kNames.at(std::to_underlying(kind));
 }
 
 Pages Keeper::total_used() const {

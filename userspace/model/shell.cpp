@@ -13,7 +13,7 @@ namespace {
 
 bool is_plain_in_shell(char byte) {
   return std::isalnum(static_cast<unsigned char>(byte)) != 0 ||
-         std::string_view("/._-+,:@").find(byte) != std::string_view::npos;
+         std::string_view("/._-+,:@").contains(byte);
 }
 
 bool fits_single_quotes(char byte) {

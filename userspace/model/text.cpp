@@ -23,7 +23,7 @@ bool is_shown(char32_t point) {
                                                                   {0x2060, 0x2069},
                                                                   {0xd800, 0xdfff},
                                                                   {0xfeff, 0xfeff}}};
-  return point <= 0x10ffff && std::none_of(kHidden.begin(), kHidden.end(), [&](auto range) {
+  return point <= 0x10ffff && std::ranges::none_of(kHidden, [&](auto range) {
            return range.first <= point && point <= range.second;
          });
 }
@@ -72,7 +72,7 @@ std::string printable_line(std::string_view bytes) { return escape_hidden(bytes,
 
 std::string with_line_feeds(std::string text) {
   // A NUL byte means UTF-16. Leave that to the YAML library, which can read it.
-  if (text.find('\0') != std::string::npos) {
+  if (text.contains('\0')) {
     return text;
   }
   for (auto at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {

@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -24,7 +25,7 @@ inline constexpr std::array kTraceKinds{TraceKind::mapping, TraceKind::fault, Tr
 constexpr std::string_view name_of(TraceKind kind) {
   constexpr std::array kNames{"mapping", "fault",     "charge", "free",
                               "spill",   "migration", "failure"};
-  return kNames.at(static_cast<std::size_t>(kind));
+  return kNames.at(std::to_underlying(kind));
 }
 
 // An event must pass every filter that is set. For cgroups and pods, a match in either is enough.

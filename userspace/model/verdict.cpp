@@ -5,6 +5,7 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <utility>
 
 namespace hugeward {
 namespace {
@@ -56,7 +57,7 @@ Verdict verdict_of(const Failure& failure, Instant now) {
 
 std::string_view name_of(Verdict verdict) {
   constexpr std::array kNames{"undecided", "harmless", "fell_back", "fatal"};
-  return kNames.at(static_cast<std::size_t>(verdict));
+  return kNames.at(std::to_underlying(verdict));
 }
 
 std::string describe(const Ending& ending) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace hugeward {
 
@@ -21,8 +22,8 @@ template <typename T>
 struct ByGroup {
   std::array<T, kGroups.size()> values{};
 
-  T& operator[](Group group) { return values.at(static_cast<std::size_t>(group)); }
-  const T& operator[](Group group) const { return values.at(static_cast<std::size_t>(group)); }
+  T& operator[](Group group) { return values.at(std::to_underlying(group)); }
+  const T& operator[](Group group) const { return values.at(std::to_underlying(group)); }
   bool operator==(const ByGroup&) const = default;
 };
 

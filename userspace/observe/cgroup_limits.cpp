@@ -33,7 +33,7 @@ std::map<PageSize, Limits> CgroupLimits::read_limits(std::string_view cgroup,
 
 void CgroupLimits::fill(Snapshot& snapshot, const AskForEvents& watch) {
   for (const Pool& pool : snapshot.pools) {
-    if (can_give_pages(pool) && std::ranges::count(sizes_with_pool_, pool.size) == 0) {
+    if (can_give_pages(pool) && !std::ranges::contains(sizes_with_pool_, pool.size)) {
       sizes_with_pool_.push_back(pool.size);
       search_ = true;
     }

@@ -65,7 +65,7 @@ class Observer::State {
     }
     memory_.incidents.fill(snapshot, host_.reservations);
     snapshot.probes = loaded_.probes;
-    snapshot.gaps.insert(snapshot.gaps.end(), loaded_.gaps.begin(), loaded_.gaps.end());
+    snapshot.gaps.append_range(loaded_.gaps);
     if (!nodes_failure_.empty()) {
       snapshot.gaps.push_back(
           {"the list of NUMA nodes", nodes_failure_, "NUMA nodes that have just been added",

@@ -133,7 +133,7 @@ std::vector<Mapping> share_out_promises(std::vector<Mapping> mappings) {
     if (file.front().shared) {
       share_out_file(file, shares);
     } else {
-      shares.insert(shares.end(), file.begin(), file.end());
+      shares.append_range(file);
     }
   });
   return shares;

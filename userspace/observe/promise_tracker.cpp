@@ -225,7 +225,7 @@ std::set<int> PromiseTracker::holders() const {
 std::vector<Mapping> PromiseTracker::promising_mappings() const {
   std::vector<Mapping> all;
   for (const auto& [pid, mappings] : by_pid_) {
-    all.insert(all.end(), mappings.begin(), mappings.end());
+    all.append_range(mappings);
   }
   return share_out_promises(std::move(all));
 }

@@ -84,7 +84,7 @@ std::vector<KernelEvent> BpfKernel::take_events() {
       events.push_back(std::move(*event));
     }
   }
-  events.insert(events.end(), unsent.begin(), unsent.end());
+  events.append_range(unsent);
   return events;
 }
 

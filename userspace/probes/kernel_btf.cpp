@@ -81,7 +81,7 @@ bool KernelBtf::is_new_enough() const {
 
 bool KernelBtf::fits(std::string_view signature, std::string_view pattern) {
   const auto is_allowed = [](std::string_view type, std::string_view allowed) {
-    return (allowed == "_" && type != "->") || std::ranges::count(split(allowed, '|'), type) > 0;
+    return (allowed == "_" && type != "->") || std::ranges::contains(split(allowed, '|'), type);
   };
   return pattern.empty() ||
          std::ranges::equal(split(signature, ' '), split(pattern, ' '), is_allowed);

@@ -43,7 +43,7 @@ bool is_hook(const bpf_program* program) {
 
 ProbeSet::ProbeSet(const std::vector<const Probe*>& wanted, const KernelRequest& request,
                    const Sysfs& sysfs, const Cgroupfs& cgroupfs) {
-  if (std::ranges::count(request.disabled_probes, "all") > 0) {
+  if (std::ranges::contains(request.disabled_probes, "all")) {
     throw Error("it is turned off by --disable-probe=all");
   }
   ObjectSettings settings = settings_for(request, sysfs, cgroupfs);
@@ -74,7 +74,7 @@ std::vector<ChosenProbe> ProbeSet::choose(const std::vector<const Probe*>& wante
       continue;
     }
     try {
-      if (std::ranges::count(disabled, probe->name) > 0) {
+      if (std::ranges::contains(disabled, probe->name)) {
         throw Error("it is turned off by --disable-probe");
       }
       const HookTarget target = probe->targets.empty() ? HookTarget{} : choose_target(*probe, btf);

@@ -120,7 +120,7 @@ HistoryReport history_of(const Suspect& suspect, HistoryReport history,
 HistoryReport without_file_names(HistoryReport history) {
   for (FindingSpell& spell : history.findings) {
     FindingReport& finding = spell.finding;
-    if (std::ranges::count(kFindingsWithoutFileNames, finding.name, &FindingKind::name) == 0) {
+    if (!std::ranges::contains(kFindingsWithoutFileNames, finding.name, &FindingKind::name)) {
       finding.subject.clear();
       finding.message = "The details may name files, so only hugeward why shows them.";
       finding.advice.clear();

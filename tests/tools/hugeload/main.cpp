@@ -21,7 +21,7 @@ const std::vector<Verb>& verbs() {
     std::vector<Verb> joined;
     for (const std::vector<Verb>& some :
          {process_verbs(), memory_verbs(), cycle_verbs(), jam_verbs(), stress_verbs()}) {
-      joined.insert(joined.end(), some.begin(), some.end());
+      joined.append_range(some);
     }
     return joined;
   }();

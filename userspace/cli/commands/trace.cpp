@@ -90,7 +90,7 @@ class TraceCommand : public Command {
                   phrase::nodes(sysfs.nodes()));
     }
     for (const PageSize size : filter.sizes) {
-      if (std::ranges::count(sysfs.sizes(), size) == 0) {
+      if (!std::ranges::contains(sysfs.sizes(), size)) {
         throw Error("--page-size: this machine has no {} pages", size.name());
       }
     }

@@ -27,7 +27,7 @@ void add_parts(const std::string& list, std::set<Part>& parts) {
 void add_services(const std::string& list, std::vector<std::string>& services) {
   for (const std::string_view piece : split(list, ',')) {
     const std::string name(trim(piece));
-    if (name.ends_with(".service") && name.find('/') == std::string::npos) {
+    if (name.ends_with(".service") && !name.contains('/')) {
       throw Error("that is a unit; `systemctl show -p Slice {}` shows where its cgroup is",
                   printable(name));
     }

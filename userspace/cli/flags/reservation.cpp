@@ -61,7 +61,7 @@ Flags::Parser cgroup_parser(std::string& cgroup) {
   return [&cgroup](const std::string& text) {
     // A cgroup's name may hold these, but here they are almost surely a typo in the settings file.
     for (const std::string_view stray : {"\"", "'", "\u201c", "\u2018", " ;", " #", ",/", ", /"}) {
-      if (text.find(stray) != std::string::npos) {
+      if (text.contains(stray)) {
         throw Error("{} has a quote, a comment or a second path in it", printable(text));
       }
     }

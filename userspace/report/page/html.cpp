@@ -68,7 +68,7 @@ std::string sentence_html(std::string_view sentence) {
 std::string html(std::string_view text) {
   std::string escaped;
   for (const char byte : text) {
-    const bool special = std::string_view("&<>\"'").find(byte) != std::string_view::npos;
+    const bool special = std::string_view("&<>\"'").contains(byte);
     escaped += special ? fmt::format("&#{};", static_cast<int>(byte)) : std::string(1, byte);
   }
   return escaped;

@@ -156,7 +156,7 @@ std::string verdict_text(const Plan& plan, const Style& style) {
   if (plan.has(PlanVerdict::trap)) {
     return text + style.paint(Tone::red, "These settings do not do what they say.") + "\n";
   }
-  if (std::ranges::count(plan.problems, "needs_kep_6252", &Problem::name) > 0) {
+  if (std::ranges::contains(plan.problems, "needs_kep_6252", &Problem::name)) {
     return text + style.paint(Tone::yellow, "Only a kubelet with KEP-6252 starts with these.") +
            "\n";
   }

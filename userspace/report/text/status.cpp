@@ -68,7 +68,7 @@ std::string status_frame(const StatusReport& status, const Style& style) {
   }
   std::vector<std::string> lines;
   for (const std::string_view line : split(text, '\n')) {
-    const bool painted = line.find('\x1b') != std::string_view::npos;
+    const bool painted = line.contains('\x1b');
     lines.push_back(painted ? std::string(line) : shorten(line, style.width));
   }
   lines.pop_back();

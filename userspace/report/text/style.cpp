@@ -9,7 +9,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cwchar>
-#include <numeric>
+#include <ranges>
+#include <utility>
 
 #include "model/error.hpp"
 #include "model/text.hpp"
@@ -89,7 +90,7 @@ std::string Style::paint(Tone tone, std::string_view text) const {
   if (!colour || tone == Tone::plain || text.empty()) {
     return std::string(text);
   }
-  return fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<std::size_t>(tone)), text);
+  return fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(std::to_underlying(tone)), text);
 }
 
 std::string Style::paragraph(std::string_view text, int indent) const {
@@ -146,17 +147,17 @@ std::vector<int> Table::widths() const {
 
 int Table::width() const {
   const std::vector<int> each = widths();
-  return std::accumulate(each.begin(), each.end(),
-                         kColumnGap * (static_cast<int>(each.size()) - 1));
+  return std::ranges::fold_left(each, kColumnGap * (static_cast<int>(each.size()) - 1),
+                                std::plus());
 }
 
 std::string Table::line(const std::vector<std::string>& cells,
                         const std::vector<int>& widths) const {
   std::string text;
-  for (std::size_t i = 0; i < std::min(cells.size(), columns_.size()); ++i) {
-    const std::string cell = columns_[i].shrinks ? shorten(cells[i], widths[i]) : cells[i];
-    const std::string padding(widths[i] - display_width(cell), ' ');
-    text += columns_[i].align == Align::right ? padding + cell : cell + padding;
+  for (const auto& [column, whole, width] : std::views::zip(columns_, cells, widths)) {
+    const std::string cell = column.shrinks ? shorten(whole, width) : whole;
+    const std::string padding(width - display_width(cell), ' ');
+    text += column.align == Align::right ? padding + cell : cell + padding;
     text.append(kColumnGap, ' ');
   }
   text.erase(text.find_last_not_of(' ') + 1);
@@ -177,10 +178,8 @@ std::string Table::render(const Style& style) const {
     }
     --*widest;
   }
-  std::vector<std::string> headings(columns_.size());
-  std::transform(columns_.begin(), columns_.end(), headings.begin(),
-                 [](const Column& column) { return column.heading; });
-  const std::string heading = line(headings, fitted);
+  const std::string heading = line(
+      columns_ | std::views::transform(&Column::heading) | std::ranges::to<std::vector>(), fitted);
   std::string text = heading.empty() ? "" : style.paint(Tone::bold, heading) + '\n';
   for (const auto& row : rows_) {
     text += line(row, fitted) + '\n';

@@ -108,7 +108,7 @@ std::string who_text(const KeeperList& list, const Style& style) {
     text += text.empty() || part.empty() ? part : "\n" + part;
   };
   for (const Pool& pool : list.pools) {
-    if (std::ranges::count(list.keepers, pool.size, &Keeper::size) > 0) {
+    if (std::ranges::contains(list.keepers, pool.size, &Keeper::size)) {
       add(keeper_table(pool, list, style));
     }
   }
