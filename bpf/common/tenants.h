@@ -8,8 +8,8 @@
 #include "common/cgroups.h"
 
 // The cgroup under which to open a new entry in a table that has `open` of `capacity`. While half
-// is free, that is the given one. Then it is its tenant, and at last the top of its branch.
-__u64 cgroup_with_room(__u64 cgroup, __u64 open, __u32 capacity, __u32 table);
+// is free, that is the one at `address`. Then it is its tenant, and at last its branch's top.
+__u64 cgroup_with_room(__u64 address, __u64 open, __u32 capacity, __u32 table);
 
 // Whether the current task may send an event. Once the ring is half full, each tenant gets only a
 // few in a second.

@@ -12,7 +12,8 @@ from .project import BUILD, ROOT
 _TIDY = ["clang-tidy-22", "--quiet", f"--config-file={ROOT}/.clang-tidy"]
 _SHALLOW_ANALYSIS = ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow,max-nodes=10000"]
 _BPF_FLAGS = ["-xc", "-std=gnu23", "--target=bpf", "-mcpu=v3", "-O2", "-g", f"-I{ROOT}/include",
-              f"-I{ROOT}/bpf", "-idirafter", f"/usr/include/{sysconfig.get_config_var('MULTIARCH')}"]
+              f"-I{ROOT}/bpf", "-idirafter",
+              f"/usr/include/{sysconfig.get_config_var('MULTIARCH')}"]
 
 
 def commands(files: list[Path], scratch: Path) -> dict[str, list[str]]:

@@ -41,6 +41,9 @@ class UnixAddress {
 Fd connect_to(const std::string& path) {
   const UnixAddress address(path);
   Fd fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (!fd) {
+    return fd;
+  }
   setsockopt(fd.get(), SOL_SOCKET, SO_RCVTIMEO, &kPatience, sizeof kPatience);
   setsockopt(fd.get(), SOL_SOCKET, SO_SNDTIMEO, &kPatience, sizeof kPatience);
   return connect(fd.get(), address.get(), address.length()) == 0 ? std::move(fd) : Fd();

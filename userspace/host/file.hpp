@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -25,7 +26,9 @@ class Fd {
   }
   ~Fd() {
     if (fd_ >= 0) {
+      const int earlier = errno;  // the caller may yet report it
       ::close(fd_);
+      errno = earlier;
     }
   }
 

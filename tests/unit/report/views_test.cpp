@@ -83,7 +83,7 @@ TEST(StatusText, FitsEveryTerminal) {
     for (const std::string_view line :
          split(std::string_view(text).substr(text.find('\n')), '\n')) {
       // A link stays whole, to be followed.
-      EXPECT_TRUE(display_width(line) <= width || line.find("file://") != line.npos) << line;
+      EXPECT_TRUE(display_width(line) <= width || line.contains("file://")) << line;
     }
   }
   EXPECT_EQ(std::ranges::count(status_frame(status, {.width = 80, .height = 10}), '\n'), 9);
@@ -260,11 +260,10 @@ TEST(RecentFailures, ACountThatTheHistoryMayHaveCutSaysSo) {
 TEST(RunbookPage, HasWhatTheOtherPagesLinkTo) {
   const std::string page = runbook_page();
   for (const FindingKind& kind : kFindingKinds) {
-    EXPECT_TRUE(page.find(fmt::format("<h3 id={}>", kind.name)) != std::string::npos) << kind.name;
+    EXPECT_TRUE(page.contains(fmt::format("<h3 id={}>", kind.name))) << kind.name;
   }
   for (const Cause cause : kCauses) {
-    EXPECT_TRUE(page.find(fmt::format("<h3 id=cause-{}>", name_of(cause))) != std::string::npos)
-        << name_of(cause);
+    EXPECT_TRUE(page.contains(fmt::format("<h3 id=cause-{}>", name_of(cause)))) << name_of(cause);
   }
   EXPECT_FALSE(page.contains("**") || page.contains(".md"));
 }
