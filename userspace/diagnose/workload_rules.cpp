@@ -165,6 +165,13 @@ std::string pool_advice(const Failure& failure, const Snapshot& snapshot) {
       pool->size.sysfs_name());
 }
 
+// Every libvirt VM has backslashes in its unit's name, which shell_word() would spell in octal.
+std::string name_for_shell(const Workload& workload) {
+  const std::string label = workload.label();
+  return label.contains('\\') && !label.contains('\'') ? fmt::format("'{}'", label)
+                                                       : shell_word(label);
+}
+
 Victim victim_in(const Harm& harm) {
   return victim_of(harm.telling->workload, harm.telling->cause, harm.telling->placement);
 }
@@ -204,7 +211,7 @@ void find_harmed(const FindingKind& kind, Verdict verdict, std::string_view fate
          printable(failure.workload->identity()),
          harm_message(harm),
          fmt::format("{}`hugeward why --workload {}` has the details and the fix.",
-                     pool_advice(failure, snapshot), shell_word(failure.workload->label())),
+                     pool_advice(failure, snapshot), name_for_shell(*failure.workload)),
          {victim_in(harm)}});
   }
   add_unnamed(kind, std::span(harms).subspan(named), fate, findings);

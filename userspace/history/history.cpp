@@ -20,7 +20,12 @@ bool update_count(IncidentReport& report, const Incident& incident) {
 // The sentence stays, because a later snapshot may no longer show who had the pages.
 bool update_report(IncidentReport& report, const Failure& failure, const Snapshot& snapshot) {
   const bool counted = update_count(report, failure);
-  return update_verdict(report, failure, snapshot.time) || counted;
+  // A container can fail before its runtime has written its name down.
+  const bool named = report.workload.container.empty() && !failure.workload->container.empty();
+  if (named) {
+    report.workload = names_of(*failure.workload);
+  }
+  return update_verdict(report, failure, snapshot.time) || counted || named;
 }
 
 // A spill's sentence names its count.

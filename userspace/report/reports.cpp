@@ -148,8 +148,8 @@ IncidentReport report_of(const Spill& spill, std::string message) {
 }
 
 FindingReport report_of(const Finding& finding) {
-  return {std::string(finding.kind.name), finding.kind.severity, finding.nodes, finding.size,
-          printable(finding.subject),     finding.message,       finding.advice};
+  return {std::string(finding.kind.name),  finding.kind.severity, finding.nodes, finding.size,
+          printable_line(finding.subject), finding.message,       finding.advice};
 }
 
 PoolReport report_of(const Pool& pool, const Budget& budget) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "model/finding_key.hpp"
 #include "model/spelling.hpp"
 #include "model/text.hpp"
 
@@ -69,6 +70,25 @@ bool stood_during(const FindingSpell& spell, const std::vector<IncidentReport>& 
   });
 }
 
+// Such a finding has its workload as its subject, and may be raised long after the refusal.
+bool tells_of_harm(const FindingReport& finding) {
+  return (finding.name == finding_kind("workload_failed").name ||
+          finding.name == finding_kind("workload_fell_back").name) &&
+         finding.subject != kOtherWorkloads;
+}
+
+bool followed_from(const FindingSpell& spell, const std::vector<IncidentReport>& failures) {
+  const std::string& subject = spell.finding.subject;
+  return std::ranges::any_of(failures, [&](const IncidentReport& failure) {
+    const WorkloadNames& names = failure.workload;
+    const bool is_its_own =
+        names.pod.empty()
+            ? subject == failure.cgroup || (subject != "/" && is_within(failure.cgroup, subject))
+            : subject == names.label + "/" + names.container;
+    return is_its_own && spell.cleared.value_or(failure.first) >= failure.first;
+  });
+}
+
 void look_up_name(const Suspect& suspect, const std::vector<UseReport>& users,
                   HistoryReport& history) {
   const std::string& given = suspect.workload.empty() ? suspect.pod : suspect.workload;
@@ -110,9 +130,14 @@ HistoryReport history_of(const Suspect& suspect, HistoryReport history,
   const bool has_incidents =
       (suspect.pid || suspect.has_name()) && (!history.failures.empty() || !history.spills.empty());
   std::erase_if(history.findings, [&](const FindingSpell& spell) {
-    return (suspect.since && spell.cleared && *spell.cleared < *suspect.since) ||
-           (has_incidents && !stood_during(spell, history.failures) &&
-            !stood_during(spell, history.spills));
+    if (suspect.since && spell.cleared && *spell.cleared < *suspect.since) {
+      return true;
+    }
+    if (has_incidents && tells_of_harm(spell.finding)) {
+      return !followed_from(spell, history.failures);
+    }
+    return has_incidents && !stood_during(spell, history.failures) &&
+           !stood_during(spell, history.spills);
   });
   return history;
 }

@@ -101,6 +101,15 @@ TEST(WorkloadFailed, AdvisesNoPoolThatTheMemoryCannotHold) {
                                   "to add that. `hugeward why"));
 }
 
+TEST(WorkloadFailed, QuotesANameForTheShell) {
+  for (const auto& [unit, word] : {std::pair{R"(a\x2db.service)", R"('a\\x2db.service')"},
+                                   {R"(\';b.service)", R"($'\134\134\047\073b.service')"}}) {
+    Scene scene;
+    add_refusal(scene, std::string("/system.slice/") + unit).ending = {scene.time, SIGBUS};
+    EXPECT_THAT(diagnose(scene).at(0).advice, HasSubstr(std::string("--workload ") + word + "`"));
+  }
+}
+
 TEST(WorkloadFailed, PutsEachCauseIntoWords) {
   Scene scene;
   Failure& failure = add_refusal(scene, kOvs, 4);

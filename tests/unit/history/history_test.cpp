@@ -76,6 +76,18 @@ TEST(History, AFailureLearnsHowItsProcessEnded) {
   EXPECT_TRUE(history.take_changes().empty());
 }
 
+TEST(History, AFailureLearnsItsContainersName) {
+  Snapshot snapshot = sample::machine();
+  History history;
+  for (const char* container : {"", "rx"}) {
+    Workload workload = sample::pod("upf");
+    workload.container = container;
+    snapshot.failures = {sample::sigbus(1, workload, snapshot.time)};
+    history.record(snapshot, {});
+  }
+  EXPECT_EQ(history.report().failures.at(0).workload.full_name(), "telco/upf/rx");
+}
+
 TEST(History, NoTenantPushesOutAnothersFailuresHoweverManyWorkloadsItMakes) {
   Snapshot snapshot = sample::machine();
   std::uint64_t id = 0;

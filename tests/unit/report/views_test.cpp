@@ -152,6 +152,25 @@ TEST(Why, ASuspectKeepsTheFindingsThatStoodWhenItFailed) {
   }
 }
 
+TEST(Why, ASuspectKeepsItsOwnHarmHoweverLateAndNoOthers) {
+  const Instant now = Clock::now();
+  HistoryReport all;
+  for (const Workload& workload : {sample::pod("upf"), sample::service(R"(a\x2db.service)")}) {
+    all.failures.push_back(report_of(sample::sigbus(1, workload, now), ""));
+    for (const auto& [name, raised] :
+         {std::pair{"workload_failed", now}, {"workload_fell_back", now + minutes(1)}}) {
+      const Finding finding{.kind = {name}, .subject = printable(workload.identity())};
+      all.findings.push_back({report_of(finding), wall_time(raised)});
+    }
+  }
+  for (const IncidentReport& failure : all.failures) {
+    const HistoryReport history = history_of({.workload = failure.workload.label}, all);
+    ASSERT_EQ(history.findings.size(), 2);
+    EXPECT_THAT(history.findings[1].finding.subject, HasSubstr(failure.workload.label));
+    EXPECT_EQ(history.findings[0].finding.subject, history.findings[1].finding.subject);
+  }
+}
+
 TEST(Why, SaysThatNothingWasRefusedOnlyWhereThatIsKnown) {
   const Suspect suspect{7};
   HistoryReport history = history_of(suspect, two_failures());

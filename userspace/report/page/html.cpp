@@ -21,6 +21,7 @@ th { font-weight: 600 } .text { text-align: left } td.wide { width: 50%; min-wid
 .name { white-space: normal; overflow-wrap: anywhere }
 .bar { display: flex; height: 1.3rem; position: relative } .bar span { min-width: 2px }
 .bar b { position: absolute; top: -4px; bottom: -4px; border-left: 3px solid; margin-left: -1px }
+.legend span { white-space: nowrap }
 .legend i { display: inline-block; width: .8em; height: .8em; margin: 0 .3em 0 1em }
 .pods { background: #3b7dd8 } .system { background: #2e9e6b } .kube { background: #35b8c9 }
 .other { background: #a86bc9 } .held { background: #e0b030 } .unknown { background: #888 }
@@ -29,12 +30,17 @@ article { border-left: 4px solid; padding: .4rem .9rem; margin: .6rem 0; backgro
           overflow-wrap: anywhere }
 article p { margin: .25rem 0 } .critical { border-color: #d6352b } .warning { border-color: #e0a010 }
 .calm { border-color: #2e9e6b } .quiet { border-color: #888 } article a { float: right }
-form { margin: 1rem 0 } input, button { font: inherit } input { width: 16rem; max-width: 100% }
+form { margin: 1rem 0 } input, button { font: inherit } input { width: min(16rem, 40%) }
 code { font-size: .9em; background: var(--soft); padding: .05em .25em; border-radius: 3px }
 .prose { max-width: 46rem; overflow-wrap: break-word } .prose h2 { font-size: 1.3rem }
 .prose h3 { margin: 1.8rem 0 0; padding-top: .5rem; border-top: 1px solid var(--line) }
+.prose table { display: block; overflow-x: auto }
 .prose th, .prose td { text-align: left; white-space: normal; vertical-align: top }
 pre { overflow-x: auto; background: var(--soft); padding: .6rem } pre code { all: unset }
+@media (max-width: 40rem) {
+  body { margin: 1rem auto; padding: 0 .6rem } table { font-size: .75rem }
+  th, td { padding: .3rem .2rem } td.wide { min-width: 3.5rem } td.name { min-width: 7rem }
+}
 )";
 
 std::string_view class_of(Tone tone) {

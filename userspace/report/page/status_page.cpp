@@ -61,9 +61,10 @@ std::string pools_html(const std::vector<PoolReport>& pools) {
   }
   text += "<p class=legend>";
   for (const Group group : kGroups) {
-    text += fmt::format("<i class={0}></i>{0} ", name_of(group));
+    text += fmt::format("<span><i class={0}></i>{0}</span> ", name_of(group));
   }
-  return text + "<i class=free></i>free &emsp;<b>|</b> reserved from here on\n";
+  return text +
+         "<span><i class=free></i>free</span> <span>&emsp;<b>|</b> reserved from here on</span>\n";
 }
 
 std::string findings_html(const std::vector<FindingReport>& findings) {
