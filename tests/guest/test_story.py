@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.agent import hugeward
 from story import Story
 
 
@@ -21,6 +22,7 @@ def test_a_drained_node_is_reported_before_ovs_fails_and_enforcement_prevents_it
     assert "node 0" in finding["message"] and "analytics/cache-0" in finding["message"]
 
     assert any("Not enough memory available on socket 0" in line for line in story.restart_ovs())
+    assert "may have given up without asking" in hugeward("why").stdout
 
     assert story.replay_with_enforcement() == [0] * 96 + [1] * 24
     assert (machine.used(0), machine.used(1)) == (128, 56)

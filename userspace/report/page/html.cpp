@@ -39,7 +39,8 @@ code { font-size: .9em; background: var(--soft); padding: .05em .25em; border-ra
 pre { overflow-x: auto; background: var(--soft); padding: .6rem } pre code { all: unset }
 @media (max-width: 40rem) {
   body { margin: 1rem auto; padding: 0 .6rem } table { font-size: .75rem }
-  th, td { padding: .3rem .2rem } td.wide { min-width: 3.5rem } td.name { min-width: 7rem }
+  th, td { padding: .3rem .2rem } th:not(.text) { white-space: normal }
+  td.wide { min-width: 3rem } td.name { min-width: 7rem }
 }
 )";
 
