@@ -7,10 +7,13 @@ import sysconfig
 from collections import defaultdict
 from pathlib import Path
 
-from .project import BUILD, ROOT
+from .project import BUILD, ROOT, Error
 
 _TIDY = ["clang-tidy-22", "--quiet", f"--config-file={ROOT}/.clang-tidy"]
 _SHALLOW_ANALYSIS = ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow,max-nodes=10000"]
+# Nearly every unit includes these, and parsing them takes it two seconds.
+_COMMON_HEADERS = ["algorithm", "chrono", "functional", "map", "memory", "optional", "set",
+                   "string", "vector", "fmt/format.h"]
 _BPF_FLAGS = ["-xc", "-std=gnu23", "--target=bpf", "-mcpu=v3", "-O2", "-g", f"-I{ROOT}/include",
               f"-I{ROOT}/bpf", "-idirafter",
               f"/usr/include/{sysconfig.get_config_var('MULTIARCH')}"]
@@ -25,7 +28,7 @@ def commands(files: list[Path], scratch: Path) -> dict[str, list[str]]:
         if file.suffix == ".cpp":
             # Such a folder holds a program in each file.
             units[file if file.parent.name in ("tools", "fuzz") else file.parent].append(file)
-    flags = _cpp_flags() if units else []
+    flags = _with_precompiled_headers(_cpp_flags(), scratch) if units else []
     for number, (name, sources) in enumerate(units.items()):
         # The analyser looks into included sources only from a file of this name.
         unit = scratch / f"UnifiedSource{number}.cpp"
@@ -34,6 +37,15 @@ def commands(files: list[Path], scratch: Path) -> dict[str, list[str]]:
         checks = ["--checks=-clang-analyzer-*"] if name.is_relative_to("tests/unit") else []
         runs[str(name)] = [*_TIDY, *checks, str(unit), "--", *flags]
     return runs
+
+
+def _with_precompiled_headers(flags: list[str], scratch: Path) -> list[str]:
+    header, compiled = scratch / "common.hpp", scratch / "common.pch"
+    header.write_text("".join(f"#include <{name}>\n" for name in _COMMON_HEADERS))
+    if subprocess.run(["clang++-22", *flags, "-fpch-instantiate-templates", "-xc++-header", header,
+                       "-o", compiled]).returncode != 0:
+        raise Error("clang 22 cannot compile the libraries' headers; see docs/contributing.md")
+    return [*flags, "-include-pch", str(compiled)]
 
 
 def _cpp_flags() -> list[str]:
