@@ -1,5 +1,6 @@
 // The ways to be refused a page other than a fault, mmap or a promise for shmget. The agent and
-// `hugeward trace` both attach these.
+// `hugeward trace` both attach these. They have no twins: few programs pass here, and a hook that
+// is skipped all the same is counted as lost.
 #include "failures/refusals.h"
 
 #include <linux/magic.h>
@@ -10,26 +11,26 @@ static __always_inline __u64 inode_of_file(__u64 file) {
   return (__u64)BPF_CORE_READ((struct file*)file, f_inode);
 }
 
-static __always_inline void fallocate_ended_handler(__u64* ctx, __u32 tid) {
+SEC("fexit/hugetlbfs_fallocate")
+int BPF_PROG(fallocate_ended) {
   const long result = (long)result_of(ctx);
   if (result < 0) {
     refused_fallocate(inode_of_file(argument(ctx, 0)), result);
   }
+  return 0;
 }
 
-HOOK_WITH_TWIN("fexit/hugetlbfs_fallocate", fallocate_ended)
-
 // hugetlb_mfill_atomic_pte(page table entry, vma, address, ...)
-static __always_inline void copy_ended_handler(__u64* ctx, __u32 tid) {
+SEC("fexit/hugetlb_mfill_atomic_pte")
+int BPF_PROG(copy_ended) {
   const int result = (int)result_of(ctx);
   const __u64 vma = argument(ctx, 1);
   judge_new_page(vma);
   if (result < 0) {
     refused_copy(vma, argument(ctx, 2), argument(ctx, 0), result);
   }
+  return 0;
 }
-
-HOOK_WITH_TWIN("fexit/hugetlb_mfill_atomic_pte", copy_ended)
 
 static long note_mapping(struct task_struct* task, struct vm_area_struct* vma, __u64* found) {
   if (vma->vm_flags & VM_HUGETLB) {
@@ -50,19 +51,19 @@ static __always_inline __u64 hugetlb_mapping_at(struct mm_struct* mm, __u64 addr
 
 // mcopy_atomic(mm, address, ...) copies into any kind of memory. If it stops halfway, its caller is
 // told to try again, and gets the error then.
-static __always_inline void whole_copy_ended_handler(__u64* ctx, __u32 tid) {
+SEC("fexit/mcopy_atomic")
+int BPF_PROG(whole_copy_ended) {
   const bool refused = (long)result_of(ctx) == -ENOMEM;
-  if (!refused && !new_page_of(tid)) {
-    return;
+  if (!refused && !new_page_of(current_tid())) {
+    return 0;
   }
   const __u64 vma = hugetlb_mapping_at((struct mm_struct*)ctx[0], ctx[1]);
   judge_new_page(vma);
   if (refused && vma) {
     refused_copy(vma, ctx[1], 0, -ENOMEM);
   }
+  return 0;
 }
-
-HOOK_WITH_TWIN("fexit/mcopy_atomic", whole_copy_ended)
 
 SEC("fexit/memfd_alloc_folio")
 int BPF_PROG(driver_request_ended, struct file* file, __u64 base_page) {

@@ -3,6 +3,7 @@
 #include <bpf/btf.h>
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 #include "model/error.hpp"
@@ -14,6 +15,11 @@ KernelBtf::KernelBtf(const std::string& path) : types_(btf__parse_raw(path.c_str
   if (!types_) {
     throw Error("cannot read the kernel's BTF in {}: {}", path,
                 errno == ENOENT ? "the kernel was built without it" : errno_text());
+  }
+  for (const unsigned id : std::views::iota(1U, btf__type_cnt(types_.get()))) {
+    if (const btf_type* type = btf__type_by_id(types_.get(), id); btf_is_func(type)) {
+      functions_.push_back({btf__name_by_offset(types_.get(), type->name_off), type->type});
+    }
   }
 }
 
@@ -47,13 +53,12 @@ std::string KernelBtf::name_of_type(unsigned id) const {
   }
 }
 
-std::optional<std::string> KernelBtf::signature_of(const char* function) const {
-  const int id = btf__find_by_name_kind(types_.get(), function, BTF_KIND_FUNC);
-  if (id < 0) {
+std::optional<std::string> KernelBtf::signature_of(std::string_view name) const {
+  const auto function = std::ranges::find(functions_, name, &Function::name);
+  if (function == functions_.end()) {
     return std::nullopt;
   }
-  const btf_type* prototype =
-      btf__type_by_id(types_.get(), btf__type_by_id(types_.get(), id)->type);
+  const btf_type* prototype = btf__type_by_id(types_.get(), function->prototype);
   std::string signature;
   for (const btf_param& parameter : std::span(btf_params(prototype), btf_vlen(prototype))) {
     signature += name_of_type(parameter.type) + " ";

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 struct btf;
 
@@ -18,7 +19,7 @@ class KernelBtf {
 
   // The function's arguments and result, as in "inode* long bool -> int". A pointer goes by the
   // struct that it points to, and anything else by its size: long, int, short, bool or void.
-  std::optional<std::string> signature_of(const char* function) const;
+  std::optional<std::string> signature_of(std::string_view name) const;
 
   // Whether the programs can be loaded without harm.
   bool is_new_enough() const;
@@ -27,10 +28,17 @@ class KernelBtf {
   static bool fits(std::string_view signature, std::string_view pattern);
 
  private:
+  struct Function {
+    std::string_view name;
+    unsigned prototype;
+  };
+
   bool has_member(const char* type_name, std::string_view member_name) const;
   std::string name_of_type(unsigned id) const;
 
   std::unique_ptr<btf, void (*)(btf*)> types_;
+  // libbpf would go through all of the kernel's types for each name.
+  std::vector<Function> functions_;
 };
 
 }  // namespace hugeward

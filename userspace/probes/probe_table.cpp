@@ -90,12 +90,12 @@ std::vector<Probe> refusal_probes() {
   const std::set both{Purpose::watch, Purpose::guard, Purpose::trace};
   const std::set failures{TraceKind::failure};
   return {
-      {"fallocate", {&Programs::fallocate_ended, &Programs::fallocate_ended_twin}, both, "refused calls of fallocate",
+      {"fallocate", {&Programs::fallocate_ended}, both, "refused calls of fallocate",
        {{"hugetlbfs_fallocate", "file* _ _ _ -> long"}}, nothing, failures},
-      {"userfaultfd", {&Programs::copy_ended, &Programs::copy_ended_twin}, both, "refused copies of userfaultfd",
+      {"userfaultfd", {&Programs::copy_ended}, both, "refused copies of userfaultfd",
        {{"hugetlb_mfill_atomic_pte", "void* vm_area_struct* long _ _ _ -> int"}}, its_function, failures},
       // Before 6.4 the function above has more arguments than a hook can take, so this is its caller.
-      {"userfaultfd", {&Programs::whole_copy_ended, &Programs::whole_copy_ended_twin}, both, "refused copies of userfaultfd",
+      {"userfaultfd", {&Programs::whole_copy_ended}, both, "refused copies of userfaultfd",
        {{"mcopy_atomic", "mm_struct* long _ _ _ _ -> long"}}, its_function, failures},
       {"driver", {&Programs::driver_request_ended}, both, "refused requests of drivers",
        {{"memfd_alloc_folio", "file* long -> folio*"}}, its_function, failures},
