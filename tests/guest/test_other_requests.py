@@ -86,16 +86,20 @@ def test_a_thread_or_a_second_mapper_can_put_a_promise_at_risk(machine, load, ag
     assert running.raised() == set()
 
 
-def test_pinned_pages_hide_no_promise(machine, load, agent):
+def test_pinned_pages_hide_no_promise(machine, load, agent, hugeward):
     machine.set_pool({0: 6, 1: 32})
     running = agent()
     pod = load(cgroup=machine.pod("bound"))
     pod.map(12).mbind("bind", 0)
     assert "promise_at_risk" in running.raised()
+    service = machine.cgroup("system.slice/pin.service", controllers=())
     for _ in range(2):
-        load(cgroup=machine.cgroup("system.slice/pin.service"), bind=1).take(12).splice().unmap()
+        load(cgroup=service, bind=1).take(12).splice().unmap()
         assert "promise_at_risk" in running.raised()
         assert running.metrics().pages("promised_bytes") == 12
+    keepers = hugeward("who", "--json").json["keepers"]
+    (pinned,) = (keeper for keeper in keepers if keeper["kind"] == "unknown")
+    assert "taken by pin.service" in pinned["note"]
 
     pod.kill()
     asker = load()

@@ -1,5 +1,10 @@
 #include "report/json/who.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "agent/report_socket.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/flags/common.hpp"
 #include "cli/flags/log.hpp"
 #include "cli/flags/observe.hpp"
 #include "model/spelling.hpp"
@@ -7,6 +12,7 @@
 #include "report/suspect.hpp"
 #include "report/text/who.hpp"
 #include "who/keepers.hpp"
+#include "who/takers.hpp"
 
 namespace hugeward {
 namespace {
@@ -32,12 +38,16 @@ class WhoCommand : public Command {
                 "Only this workload, by any name that hugeward prints"},
                workload_);
     declare_observe_flags(flags, observe_);
+    declare_runtime_dir_flag(flags, runtime_dir_);
     declare_log_flags(flags, log_);
   }
 
   Exit run() override {
     start_logging(log_);
     KeeperList list = keepers();
+    if (std::ranges::contains(list.keepers, KeeperKind::unknown, &Keeper::kind)) {
+      ask_for_takers(list.keepers);
+    }
     if (!workload_.empty()) {
       keep_only(workload_, list.keepers);
     }
@@ -57,8 +67,19 @@ class WhoCommand : public Command {
     }
   }
 
+  void ask_for_takers(std::vector<Keeper>& keepers) const {
+    try {
+      if (const auto report = ask_agent(runtime_dir_)) {
+        name_takers(keepers, report->status.workloads);
+      }
+    } catch (const Error& error) {
+      spdlog::warn("cannot ask the agent who took the pinned pages: {}", error.what());
+    }
+  }
+
   bool json_ = false;
   std::string workload_;
+  std::string runtime_dir_;
   ObserveOptions observe_;
   LogOptions log_;
 };
