@@ -54,7 +54,8 @@ def test_without_descriptors_the_promises_stay_and_it_says_so(machine, load, age
     resource.prlimit(running.pid, resource.RLIMIT_NOFILE, usual)
     running.wait_for_clear("degraded")
     assert_says(running.finding("promise_at_risk"), "default/victim", " 9")
-    assert running.log.count("promise_at_risk") == 1
+    assert running.log.count("raised promise_at_risk") == 1
+    assert "cleared promise_at_risk" not in running.log
 
 
 @pytest.mark.kernel("6.1")

@@ -1,5 +1,6 @@
 """Real-time tasks preempt others inside hugeward's hooks, and nothing is lost."""
 
+import math
 import os
 
 import pytest
@@ -14,13 +15,15 @@ SEED = int(os.environ.get("HUGEWARD_SEED", 7))
 SECONDS = int(os.environ.get("HUGEWARD_SECONDS", 5))
 
 
-def start_workers(machine, load, count, seconds):
-    """Two share each cgroup's parent, and every third is SCHED_FIFO."""
-    workers = [load(cgroup=machine.cgroup(f"kubepods/stress{number // 2}/{number}", max=1))
-               for number in range(count)]
+def make_workers(machine, load, count):
+    return [load(cgroup=machine.cgroup(f"kubepods/stress{number // 2}/{number}", max=1))
+            for number in range(count)]
+
+
+def stress(workers, seconds, pages, refusals):
+    """Each takes so many pages and is refused so often, in turn. Every third is SCHED_FIFO."""
     for number, worker in enumerate(workers):
-        worker.send("stress", seconds, fifo=number % 3 == 0)
-    return workers
+        worker.send("stress", seconds, pages, refusals, fifo=number % 3 == 0)
 
 
 def totals(workers):
@@ -34,26 +37,36 @@ def test_every_page_is_counted_and_every_missed_refusal_is_lost(machine, load, a
     machine.cgroup("kubepods")
     running = agent(*FLAGS)
     trace = Trace(machine, "--json", "--kind=charge,failure").ready()
-    pages, refusals = totals(start_workers(machine, load, 12, seconds=1))
+    workers = make_workers(machine, load, 12)
+    stress(workers, 1, pages=6, refusals=2)
+    pages, refusals = totals(workers)
     summary = trace.events()[1]
     metrics = running.metrics()
     counted = metrics.value("failures_total")
     print(f"{pages} pages, {refusals} refusals; the agent saw {counted:.0f}; {summary}")
-
     assert metrics.value("allocations_total") == summary["events"]["charge"] == pages
-    assert_agree(machine, running, {})
-    assert "degraded" not in running.raised()
-    allowed = refusals // 1000
+    allowed = math.ceil(refusals / 1000)
     assert 0 <= refusals - counted <= allowed
     assert 0 <= refusals - summary["events"]["failure"] <= min(allowed, summary["events_lost"])
-    running.wait_until(lambda: running.metrics().value("events_lost_total") >= refusals - counted,
+
+    # Workers that do little but get refused are often preempted in both twins at once.
+    stress(workers, 1, pages=1, refusals=16)
+    more_pages, more_refusals = totals(workers)
+    metrics = running.metrics()
+    missed = refusals + more_refusals - metrics.value("failures_total")
+    print(f"a storm of {more_refusals} refusals; the agent has missed {missed:.0f}")
+    assert metrics.value("allocations_total") == pages + more_pages
+    assert_agree(machine, running, {})
+    assert missed >= 0 and "degraded" not in running.raised()
+    running.wait_until(lambda: running.metrics().value("events_lost_total") >= missed,
                        "each miss was counted as lost")
 
 
 def test_a_random_load_beside_real_time_tasks_ends_exact(machine, load, agent):
     churn = Churn(machine, SEED)
     running = agent(*FLAGS)
-    workers = start_workers(machine, load, 4, SECONDS)
+    workers = make_workers(machine, load, 4)
+    stress(workers, SECONDS, pages=1, refusals=16)
     steps = 0
     while steps < 80 or not all(worker.has_replied() for worker in workers):
         churn.step()

@@ -24,6 +24,8 @@ struct Account {
 
 using AccountId = std::size_t;
 using Accounts = std::map<AccountId, Account>;
+// How many pages of each size some cgroups have taken in a while. It is 0 if they only freed some.
+using ActiveCgroups = std::map<CgroupId, std::map<PageSize, Pages>>;
 
 struct RefusalKey {
   CgroupId cgroup = 0;

@@ -148,7 +148,7 @@ bool KernelView::audit_ledger(Snapshot& snapshot, bool resync) {
 bool KernelView::read_pages(Snapshot& snapshot, bool changed) {
   for (const bool last_try : {false, true}) {
     if (std::exchange(unread_.accounts, false)) {
-      const std::set<CgroupId> active = ledger_.read_accounts();
+      const ActiveCgroups active = ledger_.read_accounts();
       changed = changed || !active.empty();
       if (tracker_) {
         tracker_->note_active_cgroups(active);

@@ -13,12 +13,12 @@ constexpr std::size_t kCrowded = 1024;
 Ledger::Ledger(Kernel& kernel, KnownCgroups& cgroups, Counters& counters)
     : kernel_(kernel), cgroups_(cgroups), counters_(counters) {}
 
-std::set<CgroupId> Ledger::read_accounts() {
-  std::set<CgroupId> active;
+ActiveCgroups Ledger::read_accounts() {
+  ActiveCgroups active;
   for (const auto& [index, now] : kernel_.accounts()) {
     const Account before = std::exchange(accounts_[index], now);
     if (now.used != before.used || now.taken != before.taken) {
-      active.insert(now.cgroup);
+      active[now.cgroup][now.size] += now.taken - before.taken;
       const Group group = cgroups_.workload(now.cgroup)->group;
       counters_.allocations[{now.size, now.node, group}] += now.taken - before.taken;
     }

@@ -16,7 +16,7 @@ class Ledger {
   Ledger(Kernel& kernel, KnownCgroups& cgroups, Counters& counters);
 
   // Returns the cgroups that have taken or freed pages since the last time.
-  std::set<CgroupId> read_accounts();
+  ActiveCgroups read_accounts();
   void read_tallies();
 
   void add_used_pages(UseTable& table, const CgroupLayout& layout) const;

@@ -1,6 +1,7 @@
 #include "observe/promise_tracker.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -31,7 +32,7 @@ PromiseTracker::PromiseTracker(Kernel& kernel, const Sysfs& sysfs, KnownCgroups&
 
 void PromiseTracker::note_changed_mappers() { suspects_.merge(kernel_.take_changed_mappers()); }
 
-void PromiseTracker::note_active_cgroups(const std::set<CgroupId>& active) {
+void PromiseTracker::note_active_cgroups(const ActiveCgroups& active) {
   if (active.empty()) {
     return;
   }
@@ -43,6 +44,12 @@ void PromiseTracker::note_active_cgroups(const std::set<CgroupId>& active) {
   for (const auto& [pid, mappings] : by_pid_) {
     if (std::ranges::any_of(mappings, may_be_stale)) {
       suspects_.insert(pid);
+    }
+    if (const auto taken = active.find(mappings.front().cgroup); taken != active.end()) {
+      for (const auto& [size, pages] : taken->second) {
+        taken_since_listed_[pid][size] += pages;
+        taken_lately_[pid][size] += pages;
+      }
     }
   }
 }
@@ -81,6 +88,7 @@ bool PromiseTracker::update(std::vector<Pool>& pools) {
       unexplained_ = read_unexplained();
     }
   }
+  taken_lately_.clear();
   for (Pool& pool : pools) {
     pool.promised = std::max<Pages>(
         std::min(before.at(pool.size), counted_.at(pool.size)) + uncounted(pool.size), 0);
@@ -148,8 +156,13 @@ MappingLists PromiseTracker::list(const std::set<int>& pids) {
   for (const int pid : pids) {
     if (lists.busy.contains(pid)) {
       busy_since_.try_emplace(pid, now_());
+      // This list was begun by an earlier update, and ended at some time since the last one.
+      if (lists.by_pid.contains(pid)) {
+        taken_since_listed_[pid] = taken_lately_[pid];
+      }
     } else {
       busy_since_.erase(pid);
+      taken_since_listed_.erase(pid);
     }
   }
   return lists;
@@ -230,18 +243,27 @@ std::vector<Mapping> PromiseTracker::promising_mappings() const {
   return share_out_promises(std::move(all));
 }
 
-// A process that could not be listed may have touched its pages since. If more promises are known
-// than the kernel counts, the excess is taken off those of such processes.
+// A process that could not be listed may have touched its pages since: as many as its cgroup has
+// taken. If still more promises are known than the kernel counts, the excess is taken off too.
 std::vector<Mapping> PromiseTracker::current_shares() const {
   std::vector<Mapping> shares = promising_mappings();
   BySize rest = unexplained_;
-  for (Mapping& share : shares) {
-    if (!failure_.empty() || busy_since_.contains(share.process.pid)) {
-      const Pages touched =
-          std::clamp<Pages>(-rest[share.size] - uncounted(share.size), 0, share.promised);
-      share.promised -= touched;
-      rest[share.size] += touched;
-    }
+  std::map<int, BySize> taken = taken_since_listed_;
+  const auto take_off = [&](Mapping& share, Pages pages) {
+    const Pages touched = std::clamp<Pages>(pages, 0, share.promised);
+    share.promised -= touched;
+    rest[share.size] += touched;
+    return touched;
+  };
+  auto stale = shares | std::views::filter([&](const Mapping& share) {
+                 return !failure_.empty() || busy_since_.contains(share.process.pid);
+               });
+  for (Mapping& share : stale) {
+    Pages& pages = taken[share.process.pid][share.size];
+    pages -= take_off(share, pages);
+  }
+  for (Mapping& share : stale) {
+    take_off(share, -rest[share.size] - uncounted(share.size));
   }
   std::erase_if(shares, [&](const Mapping& share) {
     return share.promised == 0 || too_new_.contains(share.id);

@@ -15,7 +15,8 @@ namespace hugeward {
 // few processes as it can. It begins with those that an event points at. If the sum then differs
 // from the kernel's, it lists all that have promises, and only as a last resort every process.
 //
-// A process that cannot be listed keeps the promises that it was last seen with.
+// A process that cannot be listed keeps the promises that it was last seen with, less the pages
+// that it may have touched since.
 class PromiseTracker {
  public:
   // One that is not `continuous` has no later chance, so it waits a moment for a busy process.
@@ -24,7 +25,7 @@ class PromiseTracker {
 
   // Call these before the pools are read, so that the pools show every mapping that is noted here.
   void note_changed_mappers();
-  void note_active_cgroups(const std::set<CgroupId>& active);
+  void note_active_cgroups(const ActiveCgroups& active);
   void note_resync();
 
   // Corrects each pool's `promised`: down by the pages that were touched meanwhile, and up by those
@@ -73,6 +74,9 @@ class PromiseTracker {
   BySize beyond_reach_;  // still unexplained after every process was listed
   std::set<int> suspects_;
   std::map<int, Instant> busy_since_;
+  // What each process's cgroup has taken since the process was listed, and since the last update.
+  std::map<int, BySize> taken_since_listed_;
+  std::map<int, BySize> taken_lately_;
   std::string failure_;
   // Mappings that were made after the pools were read, perhaps of pages that were still used then.
   // They are left to the next snapshot, which their event has asked for.

@@ -28,9 +28,10 @@ class Machine:
     """A context manager that undoes its changes at the end, and checks that no page is in use.
 
     It starts with the pools on the kernel command line, or else with 64 2Mi pages on each node.
+    With `agent_stays` it leaves the files of an agent that serves several tests.
     """
 
-    def __init__(self):
+    def __init__(self, agent_stays=False):
         if not in_guest():
             raise RuntimeError("this changes pools and cgroups: run it under scripts/vm")
         self.kernel = re.match(r"\d+\.\d+", os.uname().release)[0]
@@ -38,6 +39,7 @@ class Machine:
         self.systemd = Path("/run/systemd/system").exists()
         self.scratch = Path(tempfile.mkdtemp())
         self.processes = []
+        self._agent_stays = agent_stays
         self._undo = contextlib.ExitStack()
 
     def __enter__(self):
@@ -148,8 +150,9 @@ class Machine:
             run("ipcrm", "--all=shm")
         for path in Path("/dev/hugepages").glob("*"):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
-        shutil.rmtree(RUNTIME_DIR, ignore_errors=True)
-        shutil.rmtree(STATE_DIR, ignore_errors=True)
+        if not self._agent_stays:
+            shutil.rmtree(RUNTIME_DIR, ignore_errors=True)
+            shutil.rmtree(STATE_DIR, ignore_errors=True)
         shutil.rmtree(self.scratch)
         if not self.systemd:
             self._reset_cgroups()

@@ -11,8 +11,6 @@
 namespace hugeload {
 namespace {
 
-constexpr int kRefusalsPerRound = 8;
-
 /// Meant for a cgroup whose limit is one page. With `fifo` it preempts the others whenever it
 /// wakes.
 Reply stress(const Command& command) {
@@ -23,18 +21,23 @@ Reply stress(const Command& command) {
   }
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB | size_bits(size);
   const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(command.number(0));
+  const long pages_per_round = command.number(1);
+  const long refusals_per_round = command.number(2);
+  const auto nap = [fifo] { return fifo && usleep(2000) == 0; };
   long pages = 0;
   long refusals = 0;
   while (std::chrono::steady_clock::now() < end) {
     void* start = mmap(nullptr, 2 * size, PROT_READ | PROT_WRITE, flags | MAP_NORESERVE, -1, 0);
     check(reinterpret_cast<long>(start));
-    ++(madvise(start, size, MADV_POPULATE_WRITE) == 0 ? pages : refusals);
-    for (int round = 0; round < kRefusalsPerRound; ++round) {
+    for (long round = 0; round < pages_per_round; ++round) {
+      madvise(start, size, MADV_DONTNEED);
+      ++(madvise(start, size, MADV_POPULATE_WRITE) == 0 ? pages : refusals);
+      nap();
+    }
+    for (long round = 0; round < refusals_per_round; round += 2) {
       refusals += madvise(static_cast<char*>(start) + size, size, MADV_POPULATE_WRITE) == 0 ? 0 : 1;
       refusals += mmap(nullptr, size << 16, PROT_READ, flags, -1, 0) == MAP_FAILED ? 1 : 0;
-      if (fifo) {
-        usleep(2000);
-      }
+      nap();
     }
     munmap(start, 2 * size);
   }
@@ -44,7 +47,8 @@ Reply stress(const Command& command) {
 }  // namespace
 
 std::vector<Verb> stress_verbs() {
-  return {{"stress SECONDS [fifo]       take pages and be refused -> pages= refusals=", stress}};
+  return {
+      {"stress SECONDS PAGES REFUSALS [fifo]  so many in each round -> pages= refusals=", stress}};
 }
 
 }  // namespace hugeload

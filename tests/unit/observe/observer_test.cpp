@@ -120,6 +120,18 @@ TEST_F(Observing, ABusyProcessKeepsItsPromiseLessWhatItHasTouched) {
   EXPECT_THAT(snapshot_after(10min).gaps, IsEmpty());
 }
 
+TEST_F(Observing, ABusyProcessHasTouchedItsPagesAlthoughANewPromiseKeepsTheTotalUp) {
+  const CgroupId job = add_cgroup("/pods/job");
+  start();
+  promise(7, job, 10);
+  set_promised(10);
+  snapshot();
+  promise(8, add_cgroup("/pods/other"), 6);
+  kernel->busy = {7, 8};
+  take(job, 0, 6);
+  EXPECT_THAT(promised_by_pid(snapshot()), ElementsAre(Pair(7, 4)));
+}
+
 TEST_F(Observing, AProcessThatHidesItsPromisesForAMinuteIsAGap) {
   start();
   promise(7, add_cgroup("/pods/job"), 10);
