@@ -24,9 +24,17 @@ function(layer name)
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC .)
   target_link_libraries(${name} PUBLIC ${ARGN})
+  if(NOT name STREQUAL model)
+    target_precompile_headers(${name} REUSE_FROM model)
+  endif()
 endfunction()
 
+# Every directory includes these, and they take longer to compile than most of our code.
+set(common_headers <algorithm> <chrono> <filesystem> <functional> <map> <memory> <optional> <ranges>
+                   <set> <string> <vector> <fmt/format.h>)
 layer(model fmt::fmt)
+target_precompile_headers(model PRIVATE ${common_headers})
+set(common_headers ${common_headers} PARENT_SCOPE)
 layer(budget model)
 layer(diagnose budget)
 layer(policy diagnose)
