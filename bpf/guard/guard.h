@@ -31,9 +31,10 @@ struct guard_promise {
   __u64 nodes;   // those that count otherwise
   __u64 others;  // the nodes of further pods that have mapped the file
   __u64 taken;   // no fewer than the pages that it has, with those that are still being cleared
+  __u32 taker;   // the thread that last began to take a page
   __u32 pods;
-  __u16 shared;
-  __u16 split_off;
+  __u32 shared;
+  __u32 split_off;
 };
 
 SINGLE_VALUE_MAP(guard_settings, struct hw_guard_settings);

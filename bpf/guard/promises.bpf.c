@@ -1,6 +1,7 @@
 // Follows the pods' promises, from the call that makes one to the end of its mapping or file.
 #include "common/promises.h"
 #include "common/placement.h"
+#include "common/task_notes.h"
 #include "guard/guard.h"
 #include "ledger/ledger.h"
 
@@ -35,9 +36,11 @@ __noinline __u64 pages_of_promise(const struct guard_promise* promise) {
   const __u64 from = page_index(vma, BPF_CORE_READ(vma, vm_start), size_of_file(inode));
   const __u64 length = pages_in_mapping(vma, inode);
   const __u64 pages = private_promised_pages(vma, from, from + length);
-  // Since 6.9 a page is promised again as it is unmapped, while it still counts as used.
+  // A page can count as both used and promised: just after it is charged, and since 6.9 also while
+  // it is being unmapped.
   const __u64 never_taken = less_or_zero(length, promise->taken);
-  return pages > never_taken && pages_may_be_leaving(mm) ? never_taken : pages;
+  const bool in_transit = new_page_of(promise->taker) || pages_may_be_leaving(mm);
+  return pages > never_taken && in_transit ? never_taken : pages;
 }
 
 // As they are now: a process may bind a mapping, or itself, after the mmap.
@@ -127,6 +130,7 @@ int BPF_PROG(guard_page) {
   if (!promise) {
     return 0;
   }
+  promise->taker = current_tid();
   const __u64 taken = __sync_fetch_and_add(&promise->taken, 1) + 1;
   if (promise->shared && taken >= file_covered_pages(inode)) {
     bpf_map_delete_elem(&guard_promises, &key);

@@ -58,9 +58,17 @@ __noinline __u32 account_of_owner(__u64 owner, __u32 size, __u32 node) {
   return may_split_accounts() ? search_for_account(owner, size, node, 0) : 0;
 }
 
-__noinline int add_chunk(__u32 key, __u64 first_page) {
-  const struct hw_slot_chunk empty = {.first_page = first_page};
-  if (bpf_map_update_elem(&page_slots, &key, &empty, BPF_NOEXIST) == -E2BIG) {
+__noinline int add_chunk(__u32 place, __u32 key, __u64 first_page) {
+  struct hw_slot_chunk* placed = bpf_map_lookup_elem(&placed_chunks, &place);
+  if (placed) {
+    const __u32 occupant = __sync_val_compare_and_swap(&placed->key, 0, key);
+    if (occupant == 0 || occupant == key) {
+      placed->first_page = first_page;
+      return 0;
+    }
+  }
+  const struct hw_slot_chunk empty = {.first_page = first_page, .key = key};
+  if (bpf_map_update_elem(&other_chunks, &key, &empty, BPF_NOEXIST) == -E2BIG) {
     note_table_full(HW_TABLE_PAGES);
   }
   return 0;

@@ -3,8 +3,15 @@
 
 #include "common/tenants.h"
 
-// Userspace sizes both for the machine.
-SPARSE_MAP(page_slots, __u32, struct hw_slot_chunk, 1);
+// Userspace sizes all three for the machine. A chunk of slots is at its place in the array, which
+// takes a few instructions to find. If another chunk was there first, it is in the hash map.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(max_entries, 1);
+  __type(key, __u32);
+  __type(value, struct hw_slot_chunk);
+} placed_chunks SEC(".maps") __weak;
+SPARSE_MAP(other_chunks, __u32, struct hw_slot_chunk, 1);
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
   __uint(map_flags, BPF_F_MMAPABLE);
@@ -18,18 +25,24 @@ static __always_inline __u64 make_owner(__u32 cgroup, __u32 promiser) {
 }
 
 // Adds the chunk that has this key, and whose first slot is for `first_page`.
-int add_chunk(__u32 key, __u64 first_page);
+int add_chunk(__u32 place, __u32 key, __u64 first_page);
+
+static __always_inline struct hw_slot_chunk* find_chunk(__u32 place, __u32 key) {
+  struct hw_slot_chunk* chunk = bpf_map_lookup_elem(&placed_chunks, &place);
+  return chunk && chunk->key == key ? chunk : bpf_map_lookup_elem(&other_chunks, &key);
+}
 
 static __always_inline __u32* find_slot(__u64 page, __u32 size, bool add) {
   const __u64 number = page / page_stride(size);
   const __u64 index = number % HW_SLOTS_PER_CHUNK;
   // An odd multiple of the size, which is a power of two and at least 16, so no two sizes share a
-  // key. The kernel compares keys byte by byte, and these 32 bits span 2 PiB.
+  // key and none is 0. These 32 bits span 2 PiB.
   const __u32 key = (number / HW_SLOTS_PER_CHUNK * 2 + 1) * (size / 16);
-  struct hw_slot_chunk* chunk = bpf_map_lookup_elem(&page_slots, &key);
+  const __u32 place = number / HW_SLOTS_PER_CHUNK & (settings.placed_chunks - 1);
+  struct hw_slot_chunk* chunk = find_chunk(place, key);
   if (!chunk && add) {
-    add_chunk(key, page - index * page_stride(size));
-    chunk = bpf_map_lookup_elem(&page_slots, &key);
+    add_chunk(place, key, page - index * page_stride(size));
+    chunk = find_chunk(place, key);
   }
   if (!chunk) {
     return NULL;

@@ -9,8 +9,7 @@ static __always_inline bool is_used_hugepage(__u64 page, __u32 size) {
 
 SEC("syscall")
 int sweep_chunk(struct hw_sweep* sweep) {
-  const __u32 key = sweep->chunk;
-  struct hw_slot_chunk* chunk = bpf_map_lookup_elem(&page_slots, &key);
+  struct hw_slot_chunk* chunk = find_chunk(sweep->place, sweep->key);
   for (__u32 index = 0; chunk && index < HW_SLOTS_PER_CHUNK; index++) {
     const struct hw_account* account = account_at(chunk->slots[index]);
     if (account &&

@@ -24,6 +24,7 @@ enum { HW_SLOTS_PER_CHUNK = 16 };
 // A slot has the number of its page's account, counted from 1, or 0 while the page is free.
 struct hw_slot_chunk {
   __u64 first_page;  // the address of the kernel's record of the page in the first slot
+  __u32 key;         // 0 while the chunk is unused
   __u32 slots[HW_SLOTS_PER_CHUNK];
 };
 
@@ -65,7 +66,8 @@ struct hw_census {
 
 // Asks for the pages of one chunk to be struck from the ledger if they are no longer used.
 struct hw_sweep {
-  __u32 chunk;
+  __u32 place;  // any, for a chunk in the hash map
+  __u32 key;
 };
 
 // From a hugetlb memfd of the caller's to the kernel's record of that pool.

@@ -16,6 +16,7 @@ struct hw_settings {
   __u32 reserve_returns_count;  // hugetlb_reserve_pages returns pages or an errno, not a bool
   __u64 nodes;                  // a mask of those with memory
   __u32 accounts;               // the length of their table, a power of two
+  __u32 placed_chunks;          // likewise
   __u32 node_limit;             // one more than the highest NUMA node
   __u32 for_trace;              // the programs serve `hugeward trace`
   __u64 hash_seed;              // random, so that nobody can aim at another's place in a table

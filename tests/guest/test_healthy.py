@@ -82,7 +82,7 @@ def test_qemu_fills_what_a_node_offers(machine, agent):
     machine.cgroup("machine.slice")
     watcher = agent(reserve(0, 16), "--pods-cgroup=/machine.slice")
     for node, pages in enumerate((64, 48)):
-        scope = machine.cgroup(f"machine.slice/vm{node}.scope", max=pages, rsvd_max=pages)
+        scope = machine.cgroup(f"machine.slice/vm{node}.scope", rsvd_max=pages, max=pages)
         assert start_qemu(machine, pages, node, cgroup=scope).running
     assert (machine.free(0), machine.free(1)) == (0, 16)
     assert_nothing_was_raised(machine, watcher)

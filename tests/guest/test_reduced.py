@@ -27,7 +27,7 @@ def assert_degraded_but_right(machine, load, start_agent, missing):
     return running
 
 
-@pytest.mark.kernel("6.12")
+@pytest.mark.kernel("6.1")
 def test_probes_missing_in_turn(machine, load, agent):
     whole = agent(*FLAGS)
     names = {labels["probe"] for labels, _ in whole.metrics().series("probe_attached")}

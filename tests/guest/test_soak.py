@@ -30,13 +30,13 @@ def heap_kibibytes(agent):
 
 
 def flood_with_failures(machine, load, cgroups):
-    """One refused mmap in each of many short-lived cgroups."""
+    """Two different refusals in each of many short-lived cgroups."""
     process, home = load(), machine.cgroup("kubepods/home")
     for number in range(cgroups):
         path = home.parent.path / f"flood{number}"
         path.mkdir()
         process.call("join", path)
-        assert process.repeat(2, "map", 1000) == 2
+        assert [process.repeat(1, "map", pages) for pages in (1000, 1001)] == [1, 1]
         process.join(home)
         path.rmdir()
     process.kill()

@@ -177,7 +177,14 @@ bool KernelView::fill_promises(Snapshot& snapshot, bool use_changed) {
   if (!tracker_) {
     return false;
   }
-  const bool changed = tracker_->update(snapshot.pools) || use_changed || !promises_;
+  std::map<PageSize, Pages> just_taken;
+  if (counts_pages_ && pages_are_moving()) {
+    for (const auto& [place, pages] : use_.differences(snapshot.pools)) {
+      just_taken[place.first] += std::max<Pages>(pages, 0);
+    }
+  }
+  const bool changed =
+      tracker_->update(snapshot.pools, std::move(just_taken)) || use_changed || !promises_;
   if (changed) {
     promises_ = tracker_->promises();
   }

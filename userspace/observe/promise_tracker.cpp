@@ -36,6 +36,11 @@ void PromiseTracker::note_active_cgroups(const ActiveCgroups& active) {
   if (active.empty()) {
     return;
   }
+  for (const auto& [cgroup, taken] : active) {
+    for (const auto& [size, pages] : taken) {
+      taken_since_update_[cgroup][size] += pages;
+    }
+  }
   // Unmapping a shared file changes no counter, and matters once its NUMA nodes are running low.
   const auto may_be_stale = [&](const Mapping& mapping) {
     return active.contains(mapping.cgroup) ||
@@ -48,7 +53,6 @@ void PromiseTracker::note_active_cgroups(const ActiveCgroups& active) {
     if (const auto taken = active.find(mappings.front().cgroup); taken != active.end()) {
       for (const auto& [size, pages] : taken->second) {
         taken_since_listed_[pid][size] += pages;
-        taken_lately_[pid][size] += pages;
       }
     }
   }
@@ -59,7 +63,8 @@ void PromiseTracker::note_resync() {
   may_list_everybody_ = true;
 }
 
-bool PromiseTracker::update(std::vector<Pool>& pools) {
+bool PromiseTracker::update(std::vector<Pool>& pools, BySize just_taken) {
+  just_taken_ = std::move(just_taken);
   const bool is_first = std::exchange(last_update_, now_()) == Instant();
   std::set<int> suspects = std::exchange(suspects_, {});
   for (const auto& [pid, since] : busy_since_) {
@@ -88,7 +93,7 @@ bool PromiseTracker::update(std::vector<Pool>& pools) {
       unexplained_ = read_unexplained();
     }
   }
-  taken_lately_.clear();
+  taken_since_update_.clear();
   for (Pool& pool : pools) {
     pool.promised = std::max<Pages>(
         std::min(before.at(pool.size), counted_.at(pool.size)) + uncounted(pool.size), 0);
@@ -157,8 +162,8 @@ MappingLists PromiseTracker::list(const std::set<int>& pids) {
     if (lists.busy.contains(pid)) {
       busy_since_.try_emplace(pid, now_());
       // This list was begun by an earlier update, and ended at some time since the last one.
-      if (lists.by_pid.contains(pid)) {
-        taken_since_listed_[pid] = taken_lately_[pid];
+      if (lists.by_pid.contains(pid) && !lists.by_pid.at(pid).empty()) {
+        taken_since_listed_[pid] = taken_since_update_[lists.by_pid.at(pid).front().cgroup];
       }
     } else {
       busy_since_.erase(pid);
@@ -249,6 +254,7 @@ std::vector<Mapping> PromiseTracker::current_shares() const {
   std::vector<Mapping> shares = promising_mappings();
   BySize rest = unexplained_;
   std::map<int, BySize> taken = taken_since_listed_;
+  BySize just_taken = just_taken_;
   const auto take_off = [&](Mapping& share, Pages pages) {
     const Pages touched = std::clamp<Pages>(pages, 0, share.promised);
     share.promised -= touched;
@@ -261,6 +267,7 @@ std::vector<Mapping> PromiseTracker::current_shares() const {
   for (Mapping& share : stale) {
     Pages& pages = taken[share.process.pid][share.size];
     pages -= take_off(share, pages);
+    take_off(share, just_taken[share.size]);
   }
   for (Mapping& share : stale) {
     take_off(share, -rest[share.size] - uncounted(share.size));

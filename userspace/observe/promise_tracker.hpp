@@ -29,8 +29,9 @@ class PromiseTracker {
   void note_resync();
 
   // Corrects each pool's `promised`: down by the pages that were touched meanwhile, and up by those
-  // that the kernel does not count. Returns true if the promises may have changed.
-  bool update(std::vector<Pool>& pools);
+  // that the kernel does not count. Returns true if the promises may have changed. `just_taken` are
+  // the pages that the pools show, but that came too late for note_active_cgroups.
+  bool update(std::vector<Pool>& pools, std::map<PageSize, Pages> just_taken);
 
   // Promises that exist although the kernel does not count them. Some kernels lose one for each
   // page that stays pinned after its munmap.
@@ -74,9 +75,9 @@ class PromiseTracker {
   BySize beyond_reach_;  // still unexplained after every process was listed
   std::set<int> suspects_;
   std::map<int, Instant> busy_since_;
-  // What each process's cgroup has taken since the process was listed, and since the last update.
-  std::map<int, BySize> taken_since_listed_;
-  std::map<int, BySize> taken_lately_;
+  std::map<int, BySize> taken_since_listed_;  // by the cgroup of each process
+  ActiveCgroups taken_since_update_;
+  BySize just_taken_;
   std::string failure_;
   // Mappings that were made after the pools were read, perhaps of pages that were still used then.
   // They are left to the next snapshot, which their event has asked for.

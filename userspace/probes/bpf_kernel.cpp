@@ -151,10 +151,13 @@ std::set<std::string> BpfKernel::take_full_tables() {
 }
 
 void BpfKernel::sweep_ledger() {
-  for (const auto& [key, chunk] :
-       BpfMap<std::uint32_t, hw_slot_chunk>(probes_.maps().page_slots).entries()) {
-    hw_sweep sweep{key};
-    ProbeSet::run(probes_.programs().sweep_chunk, sweep);
+  for (const bpf_map* chunks : {probes_.maps().placed_chunks, probes_.maps().other_chunks}) {
+    for (const auto& [place, chunk] : BpfMap<std::uint32_t, hw_slot_chunk>(chunks).entries()) {
+      if (chunk.first_page != 0) {
+        hw_sweep sweep{place, chunk.key};
+        ProbeSet::run(probes_.programs().sweep_chunk, sweep);
+      }
+    }
   }
 }
 

@@ -43,14 +43,16 @@ void choose_maps(const Maps& maps, const ObjectSettings& settings) {
       check_load(bpf_map__set_autocreate(map, purposes.contains(settings.purpose)));
     }
   };
-  only_for({look, watch, guard}, {maps.accounts, maps.page_slots, maps.mappers});
+  only_for({look, watch, guard},
+           {maps.accounts, maps.placed_chunks, maps.other_chunks, maps.mappers});
   only_for({watch, guard, keepers}, {maps.file_batch});
   only_for({keepers}, {maps.page_batch});
   only_for({trace}, {maps.traced_pids, maps.traced_cgroups, maps.traced_tasks});
   only_for({guard}, {maps.guard_settings, maps.guard_state, maps.guard_pools, maps.guard_pods,
                      maps.guard_requests, maps.guard_promises});
 
-  check_load(bpf_map__set_max_entries(maps.page_slots, settings.page_chunks));
+  check_load(bpf_map__set_max_entries(maps.placed_chunks, settings.programs.placed_chunks));
+  check_load(bpf_map__set_max_entries(maps.other_chunks, settings.page_chunks));
   check_load(bpf_map__set_max_entries(maps.accounts, settings.programs.accounts));
   if (settings.ring_bytes > 0) {
     check_load(bpf_map__set_max_entries(maps.events, settings.ring_bytes));

@@ -51,6 +51,15 @@ unsigned page_chunks_for(const Sysfs& sysfs) {
   return static_cast<unsigned>(pages / HW_SLOTS_PER_CHUNK);
 }
 
+// These take memory even while they are unused, so they go by today's pools.
+unsigned placed_chunks_for(const Sysfs& sysfs) {
+  Pages pages = Pages{1} << 12;
+  for (const Pool& pool : sysfs.read_pools()) {
+    pages += pool.capacity();
+  }
+  return std::bit_ceil(static_cast<unsigned>(pages / HW_SLOTS_PER_CHUNK));
+}
+
 }  // namespace
 
 ObjectSettings settings_for(const KernelRequest& request, const Sysfs& sysfs,
@@ -61,6 +70,7 @@ ObjectSettings settings_for(const KernelRequest& request, const Sysfs& sysfs,
   programs.legacy_cgroups = cgroupfs.legacy() ? 1 : 0;
   programs.nodes = mask_of(sysfs.nodes());
   programs.accounts = std::bit_ceil(std::clamp<std::size_t>(sysfs.nodes().size(), 2, 8) * 4096);
+  programs.placed_chunks = placed_chunks_for(sysfs);
   programs.node_limit = std::bit_width(programs.nodes);
   programs.for_trace = request.purpose == Purpose::trace ? 1 : 0;
   programs.hash_seed = std::random_device()();
