@@ -30,13 +30,13 @@ def heap_kibibytes(agent):
 
 
 def flood_with_failures(machine, load, cgroups):
-    """Two different refusals in each of many short-lived cgroups."""
+    """Three different refusals in each of many short-lived cgroups."""
     process, home = load(), machine.cgroup("kubepods/home")
     for number in range(cgroups):
         path = home.parent.path / f"flood{number}"
         path.mkdir()
         process.call("join", path)
-        assert [process.repeat(1, "map", pages) for pages in (1000, 1001)] == [1, 1]
+        assert [process.repeat(1, "map", pages) for pages in (1000, 1001, 1002)] == [1, 1, 1]
         process.join(home)
         path.rmdir()
     process.kill()
@@ -84,8 +84,9 @@ def test_floods_are_counted_and_leave_nothing_behind(machine, load, agent):
         heaps.append(heap_kibibytes(running))
 
     metrics = running.metrics()
-    assert metrics.value("failures_total", group="pods") == floods * flood * 2
+    assert metrics.value("failures_total", group="pods") == floods * flood * 3
     assert metrics.value("events_lost_total") > 0
+    print(f"the heap after each flood, in KiB: {heaps}")
     # AddressSanitizer holds freed memory back on purpose.
     if "libasan" not in Path(f"/proc/{running.pid}/maps").read_text():
         assert heaps[-1] - heaps[len(heaps) // 2] < 512

@@ -42,7 +42,7 @@ Claims::Claims(const Snapshot& snapshot, const Pool& pool)
       others += orphan.promised_to_pods;
     }
   }
-  kept_meanwhile_ = std::max<Pages>(listed - pool.promised, 0);
+  kept_meanwhile_ = std::max<Pages>(listed - pool.promised, 0) + pool.in_transit;
   promised_to_others_ = std::min(others, std::max<Pages>(pool.promised - the_owners, 0));
 }
 

@@ -118,8 +118,10 @@ void Hold::plan(const Snapshot& snapshot) {
   std::map<PageSize, Pages> lasting;
   for (const Pool& pool : snapshot.pools) {
     const Pages unplaced = unplaced_promises(snapshot, pool);
-    lasting[pool.size] = unplaced_[pool.size].add(unplaced, snapshot.time);
-    if (unplaced > lasting[pool.size]) {
+    // A busy process is listed again soon, so its promises do not last as unplaced.
+    const Pages may_last = snapshot.promises_are_stale ? 0 : unplaced;
+    lasting[pool.size] = unplaced_[pool.size].add(may_last, snapshot.time);
+    if (may_last > lasting[pool.size]) {
       context_->act_by(unplaced_[pool.size].window_end());
     }
   }

@@ -39,6 +39,7 @@ struct Pool {
   PageSize size;
   std::vector<NodePool> nodes;  // the NUMA nodes that have memory, ascending
   Pages promised = 0;
+  Pages in_transit = 0;  // may count as both used and promised, as they are being taken right now
   Pages overcommit = 0;  // the most surplus pages that the kernel may add
   std::vector<ShortRequest> short_requests;
 

@@ -98,6 +98,7 @@ struct Snapshot {
 
   std::vector<Use> uses;  // by cgroup, then size
   std::optional<std::vector<Promise>> promises;
+  bool promises_are_stale = false;  // a process that has some was too busy to be listed
   std::vector<Orphan> orphans;
   // Each group's top cgroup, the workloads in `uses` and `promises`, every cgroup whose max is
   // below its rsvd.max, and all their ancestors. Cgroups that no longer exist are left out.

@@ -12,6 +12,7 @@ namespace hugeward {
 namespace {
 
 constexpr std::chrono::seconds kListingRetry{1};
+constexpr std::chrono::seconds kLongestFault{1};
 constexpr std::chrono::seconds kPatienceForOneLook{1};
 // Filling a large mapping can keep the lock for a while, and that is no fault.
 constexpr std::chrono::minutes kLongestBusy{1};
@@ -39,6 +40,7 @@ void PromiseTracker::note_active_cgroups(const ActiveCgroups& active) {
   for (const auto& [cgroup, taken] : active) {
     for (const auto& [size, pages] : taken) {
       taken_since_update_[cgroup][size] += pages;
+      last_taken_[cgroup] = now_();
     }
   }
   // Unmapping a shared file changes no counter, and matters once its NUMA nodes are running low.
@@ -94,11 +96,29 @@ bool PromiseTracker::update(std::vector<Pool>& pools, BySize just_taken) {
     }
   }
   taken_since_update_.clear();
+  std::erase_if(last_taken_,
+                [&](const auto& entry) { return entry.second + kLongestFault <= last_update_; });
+  has_pages_in_transit_ = false;
   for (Pool& pool : pools) {
     pool.promised = std::max<Pages>(
         std::min(before.at(pool.size), counted_.at(pool.size)) + uncounted(pool.size), 0);
+    pool.in_transit = pages_in_transit(pool.size);
+    has_pages_in_transit_ = has_pages_in_transit_ || pool.in_transit > 0;
   }
   return changed;
+}
+
+// A mapping still shows a page as promised until the fault that takes it has ended. The kernel's
+// own count gives that away, unless it includes promises that were not listed.
+Pages PromiseTracker::pages_in_transit(PageSize size) const {
+  if (!is_stale() && (!unexplained_.contains(size) || unexplained_.at(size) <= 0)) {
+    return 0;
+  }
+  return std::ranges::count_if(by_pid_, [&](const auto& holder) {
+    return std::ranges::any_of(holder.second, [&](const Mapping& mapping) {
+      return mapping.size == size && last_taken_.contains(mapping.cgroup);
+    });
+  });
 }
 
 void PromiseTracker::reconcile(const std::set<int>& suspects) {
@@ -353,7 +373,8 @@ std::optional<Gap> PromiseTracker::gap() const {
 }
 
 Instant PromiseTracker::next_due() const {
-  return failure_.empty() && busy_since_.empty() ? kNever : last_update_ + kListingRetry;
+  const bool is_settled = failure_.empty() && busy_since_.empty() && !has_pages_in_transit_;
+  return is_settled ? kNever : last_update_ + kListingRetry;
 }
 
 }  // namespace hugeward

@@ -41,6 +41,8 @@ class PromiseTracker {
 
   // Absent if listing fails and nothing is known from before.
   std::optional<std::vector<Promise>> promises() const;
+  // Whether a process is busy, or has mapped pages since the pools were read.
+  bool is_stale() const { return !busy_since_.empty() || !too_new_.empty(); }
   std::optional<Gap> gap() const;
   // When to try again for the processes that could not be listed.
   Instant next_due() const;
@@ -58,6 +60,7 @@ class PromiseTracker {
   std::set<int> holders() const;
   std::vector<Mapping> promising_mappings() const;
   std::vector<Mapping> current_shares() const;
+  Pages pages_in_transit(PageSize size) const;
   // What the kernel has promised beyond the known promises.
   BySize unexplained() const;
   BySize read_unexplained();
@@ -78,6 +81,8 @@ class PromiseTracker {
   std::map<int, BySize> taken_since_listed_;  // by the cgroup of each process
   ActiveCgroups taken_since_update_;
   BySize just_taken_;
+  std::map<CgroupId, Instant> last_taken_;  // of the cgroups that may still be inside a fault
+  bool has_pages_in_transit_ = false;
   std::string failure_;
   // Mappings that were made after the pools were read, perhaps of pages that were still used then.
   // They are left to the next snapshot, which their event has asked for.

@@ -132,6 +132,18 @@ TEST_F(Observing, ABusyProcessHasTouchedItsPagesAlthoughANewPromiseKeepsTheTotal
   EXPECT_THAT(promised_by_pid(snapshot()), ElementsAre(Pair(7, 4)));
 }
 
+TEST_F(Observing, APageMayBeInTransitForASecondWhileAnotherPromiseIsNotListed) {
+  const CgroupId job = add_cgroup("/pods/job");
+  start();
+  promise(7, job, 10);
+  take(job, 0, 1);
+  set_promised(9);
+  EXPECT_EQ(snapshot().find(kSize)->in_transit, 0);
+  set_promised(15);
+  EXPECT_EQ(snapshot().find(kSize)->in_transit, 1);
+  EXPECT_EQ(snapshot_after(1s).find(kSize)->in_transit, 0);
+}
+
 TEST_F(Observing, AProcessThatHidesItsPromisesForAMinuteIsAGap) {
   start();
   promise(7, add_cgroup("/pods/job"), 10);
