@@ -67,12 +67,13 @@ def test_counts_survive_whatever_happens_to_the_agent(machine, agent):
     assert_agree(machine, running)
 
 
+@pytest.mark.kernel("6.1")
 @pytest.mark.timeout(600 + 60 * ROUNDS)
 def test_floods_are_counted_and_leave_nothing_behind(machine, load, agent):
     machine.cgroup("kubepods/home")
     running = agent(*FLAGS)
     series = None
-    heaps, floods, flood = [], max(3, ROUNDS // 2), 400
+    heaps, floods, flood = [], max(5, ROUNDS // 2), 400
     for _ in range(floods):
         running.signal(signal.SIGSTOP)
         flood_with_failures(machine, load, flood)
@@ -89,4 +90,5 @@ def test_floods_are_counted_and_leave_nothing_behind(machine, load, agent):
     print(f"the heap after each flood, in KiB: {heaps}")
     # AddressSanitizer holds freed memory back on purpose.
     if "libasan" not in Path(f"/proc/{running.pid}/maps").read_text():
-        assert heaps[-1] - heaps[len(heaps) // 2] < 512
+        # Its tables have room for 1,000 workloads, so they are full after the third flood.
+        assert heaps[-1] - heaps[3] < 512
