@@ -11,6 +11,7 @@ __noinline int follow_to_exit(void) {
   const __u32 pid = current_pid();
   const struct hw_exit_event running = {};
   if (!settings.for_trace && !find_or_add(&exits, &pid, &running)) {
+    note_table_full(HW_TABLE_EXITS);
     count_lost_event();
   }
   return 0;

@@ -46,6 +46,10 @@ static __always_inline void pages_mapped_handler(__u64* ctx, __u32 tid) {
   if (promise_was_refused((long)ctx[5])) {
     refused_promise(argument(ctx, 0), ctx[1], ctx[2], ctx[4], has_mapping);
   } else if (!is_empty_request(has_mapping, ctx[4])) {
+    // At once, since a child may confine itself before userspace has looked.
+    if (!has_mapping || (ctx[4] & VM_MAYSHARE)) {
+      state.shared_promises = true;
+    }
     mark_as_mapper(current_pid());
   }
 }

@@ -55,7 +55,11 @@ __noinline __u32 account_of_cgroup(__u64 cgroup, __u32 promiser, __u32 size, __u
 }
 
 __noinline __u32 account_of_owner(__u64 owner, __u32 size, __u32 node) {
-  return may_split_accounts() ? search_for_account(owner, size, node, 0) : 0;
+  if (may_split_accounts()) {
+    return search_for_account(owner, size, node, 0);
+  }
+  count_lost_event();
+  return 0;
 }
 
 __noinline int add_chunk(__u32 place, __u32 key, __u64 first_page) {
@@ -68,8 +72,11 @@ __noinline int add_chunk(__u32 place, __u32 key, __u64 first_page) {
     }
   }
   const struct hw_slot_chunk empty = {.first_page = first_page, .key = key};
-  if (bpf_map_update_elem(&other_chunks, &key, &empty, BPF_NOEXIST) == -E2BIG) {
+  const long error = bpf_map_update_elem(&other_chunks, &key, &empty, BPF_NOEXIST);
+  if (error == -E2BIG) {
     note_table_full(HW_TABLE_PAGES);
+  } else if (error != 0 && error != -EEXIST) {
+    count_lost_event();
   }
   return 0;
 }

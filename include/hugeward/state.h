@@ -34,7 +34,9 @@ enum hw_table {
   HW_TABLE_ACCOUNTS = 1,
   HW_TABLE_TALLIES = 2,
   HW_TABLE_MAPPERS = 4,
-  HW_TABLE_PAGES = 8
+  HW_TABLE_PAGES = 8,
+  HW_TABLE_FOLDS = 16,
+  HW_TABLE_EXITS = 32
 };
 
 struct hw_state {
@@ -44,7 +46,7 @@ struct hw_state {
   __u64 covered_by_twins;  // how often a twin ran for a hook that the kernel had skipped
   __u64 open_accounts;     // the programs add to these two, and userspace subtracts
   __u64 open_tallies;
-  __u64 shared_promises;  // set by userspace while some shared file has untouched pages
+  __u64 shared_promises;  // some shared file may have untouched pages; userspace clears it
   __u64 default_hstate;   // set by userspace
   __u64 pool_count;       // set by userspace
   __u64 first_hstate;     // set by userspace: the kernel numbers its pools from this one

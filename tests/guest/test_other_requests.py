@@ -2,6 +2,7 @@
 
 import errno
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -77,10 +78,12 @@ def test_a_thread_or_a_second_mapper_can_put_a_promise_at_risk(machine, load, ag
     threaded.kill()
 
     parent = load(cgroup=machine.pod("forking"))
+    assert running.raised() == set()
+    running.signal(signal.SIGSTOP)
     parent.map(8, shared=True)
     child = parent.fork()
-    assert running.raised() == set()
     child.policy("bind", 1)
+    running.signal(signal.SIGCONT)
     assert_says(running.finding("promise_at_risk"), "default/forking", f"pid {child.pid}")
     child.kill()
     assert running.raised() == set()

@@ -66,6 +66,7 @@ struct FakeKernel : Kernel {
   }
   bool take_census(PageSize /*size*/) override {
     ++censuses;
+    during_census();
     ledger.merge(found_by_census);
     return true;
   }
@@ -135,6 +136,7 @@ struct FakeKernel : Kernel {
   std::map<RepeatKey, Repeats> folds;
   Accounts ledger;
   Accounts found_by_census;
+  std::function<void()> during_census = [] {};
   int censuses = 0;
   std::set<AccountId> emptied_by_sweep;
   std::set<std::string> full_tables;

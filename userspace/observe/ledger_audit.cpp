@@ -36,6 +36,7 @@ bool LedgerAudit::check(const UseTable& use, const std::vector<Pool>& pools, boo
     return false;
   }
   repaired_ = moving ? Differences() : differences;
+  pools_at_repair_ = pools;
   repair(differences);
   differs_since_ = kNever;
   next_repair_ = now_() + kRepairPause * (now_() - now);
@@ -68,9 +69,10 @@ void LedgerAudit::conclude(const UseTable& use, const std::vector<Pool>& pools, 
     return;
   }
   beyond_repair_ = use.differences(pools);
-  // If nothing moved and a repair has changed the ledger, the kernel has gone round the hooks.
-  if (!repaired_.empty() && repaired_ != beyond_repair_ && !is_explained_ && full_until_.empty() &&
-      kernel_.can(Ability::see_pages_migrate)) {
+  // If nothing moved and a repair has changed the ledger, the kernel has gone round the hooks. The
+  // pools can change without any hook, as while the kernel gathers surplus pages for an mmap.
+  if (!repaired_.empty() && repaired_ != use.differences(pools_at_repair_) && !is_explained_ &&
+      full_until_.empty() && kernel_.can(Ability::see_pages_migrate)) {
     bypassed_until_ = now_() + kGapMemory;
   }
 }

@@ -40,6 +40,7 @@ class LedgerAudit {
   Kernel& kernel_;
   Now now_;
   Differences repaired_;
+  std::vector<Pool> pools_at_repair_;
   Differences beyond_repair_;
   Instant differs_since_ = kNever;
   Instant next_repair_;

@@ -144,9 +144,13 @@ void PromiseTracker::reconcile(const std::set<int>& suspects) {
   }
   unexplained_ = rest;
   find_uncounted();
-  kernel_.set_shared_promises(std::ranges::any_of(by_pid_, [](const auto& holder) {
+  const bool any_shared = std::ranges::any_of(by_pid_, [](const auto& holder) {
     return std::ranges::any_of(holder.second, &Mapping::shared);
-  }));
+  });
+  // The kernel sets it too, and a promise that is not listed yet may be why.
+  if (any_shared || unexplained_.empty()) {
+    kernel_.set_shared_promises(any_shared);
+  }
 }
 
 // More promises than the kernel counts are also seen when a page is touched during the listing. So

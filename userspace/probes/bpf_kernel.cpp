@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <csignal>
 
 #include "host/namespaces.hpp"
 #include "probes/iterator.hpp"
@@ -69,6 +70,8 @@ std::vector<ExitEvent> BpfKernel::take_unsent_exits() {
       if (record.kind == HW_EVENT_EXIT) {
         unsent.push_back(value_of(record));
         exits_.erase(pid);
+      } else if (sees_host_pids_ && ::kill(static_cast<int>(pid), 0) != 0 && errno == ESRCH) {
+        exits_.erase(pid);  // the kernel skipped the hook at its exit
       }
     }
   }
@@ -142,7 +145,9 @@ std::set<std::string> BpfKernel::take_full_tables() {
   for (const auto& [table, name] : {std::pair{HW_TABLE_ACCOUNTS, "page counts"},
                                     {HW_TABLE_TALLIES, "failure counts"},
                                     {HW_TABLE_MAPPERS, "processes with promises"},
-                                    {HW_TABLE_PAGES, "used pages"}}) {
+                                    {HW_TABLE_PAGES, "used pages"},
+                                    {HW_TABLE_FOLDS, "repeating failures"},
+                                    {HW_TABLE_EXITS, "processes that were refused"}}) {
     if ((full & table) != 0) {
       names.emplace(name);
     }

@@ -153,7 +153,10 @@ VmaIterator::Output VmaIterator::run(const std::set<int>& pids, Clock::duration 
     }
     worker->move_output(output.by_pid);
   }
-  output.busy = std::move(to_do);
+  if (!to_do.empty()) {
+    throw Error("{} processes do not let go of their mmap locks, such as pid {}",
+                left_behind_.size(), left_behind_.begin()->first);
+  }
   const Instant deadline = Clock::now() + patience;
   for (const auto& [pid, worker] : left_behind_) {
     if (!pids.contains(pid)) {

@@ -171,6 +171,16 @@ TEST_F(Observing, PromisesStayWhenTheKernelsCountFallsBelowThem) {
   }
 }
 
+TEST_F(Observing, SurplusPagesThatAnMmapIsGatheringAreNoSignOfABrokenProbe) {
+  start();
+  snapshot();
+  set_free(0, 12);
+  kernel->during_census = [&] { set_free(0, 9); };
+  const int censuses = kernel->censuses;
+  EXPECT_THAT(snapshot().gaps, IsEmpty());
+  EXPECT_GT(kernel->censuses, censuses);
+}
+
 TEST_F(Observing, TheLedgerIsMendedInBothDirectionsAtTheNextLook) {
   const CgroupId job = add_cgroup("/pods/job");
   start();
