@@ -9,8 +9,9 @@ foreach(layer IN LISTS suites)
     add_executable(${layer}_test ${sources})
     target_include_directories(${layer}_test PRIVATE unit)
     target_compile_definitions(${layer}_test PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-    # Optimising test bodies takes far longer than running them.
-    target_compile_options(${layer}_test PRIVATE -O0 -U_FORTIFY_SOURCE)
+    # Optimising test bodies, or preparing them for a fuzzer, takes far longer than running them.
+    target_compile_options(${layer}_test PRIVATE -O0 -U_FORTIFY_SOURCE
+                           $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=fuzzer-no-link>)
     target_link_libraries(${layer}_test PRIVATE ${layer} GTest::gmock_main)
     if(layer STREQUAL model)
       target_precompile_headers(model_test PRIVATE ${common_headers} <gmock/gmock.h>)

@@ -88,7 +88,6 @@ def test_a_guests_memory_is_not_the_switchs_claim(machine, load, agent):
     assert "reservation_shortfall" in agent(*flags).raised()
 
 
-@pytest.mark.kernel_sensitive
 def test_spills_are_counted_for_the_node_that_was_wanted(machine, load, agent):
     machine.set_pool({0: 2})
     running = agent(*FLAGS)

@@ -143,7 +143,6 @@ def test_a_promise_is_at_risk_after_mbind_or_a_cpuset_change(machine, agent, loa
     watcher.wait_for_clear("promise_at_risk")
 
 
-@pytest.mark.kernel_sensitive
 def test_promises_older_than_the_agent_are_judged(machine, agent, load, hugeward):
     first, second = load(bind=1), load(bind=1)
     first.map(40)
@@ -157,7 +156,6 @@ def test_promises_older_than_the_agent_are_judged(machine, agent, load, hugeward
     assert watcher.raised() == set()
 
 
-@pytest.mark.kernel_sensitive
 def test_each_part_of_a_shared_file_is_judged_by_its_own_mapping(machine, agent, load):
     watcher = agent()
     path = machine.mount() / "rings"
@@ -257,7 +255,6 @@ def test_a_killed_process_leaves_its_file(machine, agent, load):
     watcher.wait_for_clear("orphaned_pages")
 
 
-@pytest.mark.kernel_sensitive
 def test_a_write_gets_fewer_pages_than_it_asks_for(machine, agent):
     watcher = agent()
     machine.set_pool({0: 0, 1: 0})

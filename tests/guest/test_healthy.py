@@ -25,6 +25,7 @@ def test_ovs_on_a_machine_that_is_filled_as_planned(machine, agent, load, ovs):
     assert_nothing_was_raised(machine, watcher)
 
 
+@pytest.mark.kernel("6.1")
 def test_ovs_gets_smaller_buffers_while_its_node_is_empty(machine, agent, load, ovs):
     watcher = agent()
     run("modprobe", "tun")
@@ -41,6 +42,7 @@ def test_ovs_gets_smaller_buffers_while_its_node_is_empty(machine, agent, load, 
 
 @pytest.mark.needs("dpdk")
 @pytest.mark.parametrize("mode", ["--in-memory", "--legacy-mem"])
+@pytest.mark.kernel("newest")
 def test_testpmd_as_an_owner(machine, agent, load, mode):
     watcher = agent(reserve(32, 32))
     load(cgroup=machine.pod("job"), node=0).take(16)

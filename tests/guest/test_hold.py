@@ -18,6 +18,7 @@ def held(agent, node, size="2Mi"):
     return agent.metrics().pages("used_bytes", size, numa_node=node, group="held")
 
 
+@pytest.mark.kernel("6.1")
 def test_a_pod_spills_and_ovs_starts(machine, agent, load, ovs, hugeward):
     own_pod = machine.pod("hugeward", rsvd_max=0, max=0)
     enforcer = agent(*HOLD, reserve(32, 16), cgroup=own_pod)
@@ -48,7 +49,6 @@ def test_a_pod_spills_and_ovs_starts(machine, agent, load, ovs, hugeward):
     assert not holders()
 
 
-@pytest.mark.kernel_sensitive
 def test_promises_come_before_the_hold(machine, agent, load):
     bound = load(cgroup=machine.pod("bound"), bind=0)
     earlier = bound.map(48)

@@ -51,6 +51,7 @@ def dpkg(machine):
 
 @pytest.mark.needs("package")
 @pytest.mark.shape(systemd=True, nodes="1G,768M", pools="1Gi=0,1")
+@pytest.mark.kernel("6.1")
 def test_install_observe_enforce_reload_crash_and_remove(machine, load, dpkg, wait_until):
     machine.write(UNITS / "hugeward.service.d/away.conf",
                   f"[Service]\nInaccessiblePaths={Path(__file__).parents[2]} -{BUILD}\n")

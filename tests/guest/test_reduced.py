@@ -40,7 +40,8 @@ def test_probes_missing_in_turn(machine, load, agent):
             "BPF" if name == "all" else name)
         detached = {labels["probe"] for labels, value in running.metrics().series("probe_attached")
                     if not value}
-        assert detached == ({name} if name not in ("all", "pools") else names)
+        # With nothing loaded, it does not know which probes this kernel has no use for.
+        assert detached >= names if name in ("all", "pools") else detached == {name}
         running.stop()
 
 

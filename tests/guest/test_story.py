@@ -7,6 +7,7 @@ from story import Story
 
 
 @pytest.mark.needs("ovs", "prometheus")
+@pytest.mark.kernel("newest")
 def test_a_drained_node_is_reported_before_ovs_fails_and_enforcement_prevents_it(machine):
     story = Story(machine)
     story.set_the_scene()
