@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness.diagnosis import assert_says, failure
+from harness.diagnosis import failure
 
 pytestmark = pytest.mark.kernel("6.1")
 
@@ -36,6 +36,4 @@ def test_a_user_with_thousands_of_cgroups_hides_no_pod(machine, load, agent):
     assert metrics.value("failures_total") == CGROUPS + 1
     assert metrics.value("allocations_total") == CGROUPS + 200 + 3
     assert failure(pid=pod.pid)["cause"] == "pool_exhausted"
-    # The user's refusals did fill the table that folds repeats, which loses no count.
-    assert_says(running.finding("degraded"), "the table of repeating failures")
-    assert "the table of page counts" not in running.log
+    assert "degraded" not in running.raised()
