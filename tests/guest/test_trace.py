@@ -128,3 +128,20 @@ def test_ends_by_itself_and_whatever_its_reader_does(machine, load):
         blocked.ready()
         load().repeat(200, "map", 1, noreserve=True)
         blocked.interrupt()
+
+
+def test_a_race_that_the_hold_loses_is_no_failure(machine, load):
+    trace = Trace(machine, "--json", "--kind=failure").ready()
+    with pytest.raises(OSError, match="ENOSPC"):
+        load(cgroup=machine.cgroup("hugeward.hold"), bind=0).memfd().fallocate(65)
+    assert trace.events()[0] == []
+
+
+def test_refuses_what_cannot_be_traced(hugeward):
+    for flag, cause in (("--numa-node=7", "only on nodes 0-1"), ("--page-size=3Mi", "no 3Mi pages"),
+                        ("--pid=4000000", "no process"), ("--cgroup=nope", "no cgroup /nope"),
+                        ("--disable-probe=all", "root and BPF"),
+                        ("10", "a command goes after --"),
+                        ("--kind=free --pod=nope", "no pod nope"),
+                        ("--kind=free -- /nope", "cannot run /nope: No such file")):
+        assert cause in hugeward("trace", *flag.split(), status=2).stderr
