@@ -77,16 +77,27 @@ __noinline int refused_fault(__u64 mapping, __u64 address, __u32 flags, __u32 ve
   return report_failure(&refusal);
 }
 
+static __always_inline bool means_no_page(long error) {
+  return error == -ENOMEM || error == -ENOSPC;
+}
+
+// A request to fill a file, which has no mapping to go by.
+static __always_inline struct hw_refusal refusal_for_file(struct inode* inode,
+                                                          enum hw_operation operation, long error) {
+  struct hw_refusal refusal = refusal_of(inode, NULL);
+  refusal.operation = operation;
+  refusal.outcome = error == -ENOMEM ? HW_GOT_ENOMEM : HW_GOT_ENOSPC;
+  return refusal;
+}
+
 // The call stops at the first page that it cannot get, and does not say which that was. It counts
 // as promised if any page of the file is.
 __noinline int refused_fallocate(__u64 file, long error) {
-  if (error != -ENOMEM && error != -ENOSPC) {
+  if (!means_no_page(error)) {
     return 0;
   }
   struct inode* inode = (struct inode*)file;
-  struct hw_refusal refusal = refusal_of(inode, NULL);
-  refusal.operation = HW_OP_FALLOCATE;
-  refusal.outcome = error == -ENOMEM ? HW_GOT_ENOMEM : HW_GOT_ENOSPC;
+  struct hw_refusal refusal = refusal_for_file(inode, HW_OP_FALLOCATE, error);
   refusal.had_promise = file_promised_pages(inode) > 0;
   refusal.cause = error == -ENOMEM ? cause_of_no_memory(&refusal)
                                    : cause_of_no_page(&refusal, (__u64)mount_of(inode));
@@ -113,13 +124,11 @@ __noinline int refused_copy(__u64 mapping, __u64 address, __u64 page_table_entry
 
 // The kernel asks for a promise first, and takes the page without a look at the task's policy.
 __noinline int refused_driver(__u64 file, __u64 base_page, long error) {
-  if (error != -ENOMEM && error != -ENOSPC) {
+  if (!means_no_page(error)) {
     return 0;
   }
   struct inode* inode = (struct inode*)file;
-  struct hw_refusal refusal = refusal_of(inode, NULL);
-  refusal.operation = HW_OP_DRIVER;
-  refusal.outcome = error == -ENOMEM ? HW_GOT_ENOMEM : HW_GOT_ENOSPC;
+  struct hw_refusal refusal = refusal_for_file(inode, HW_OP_DRIVER, error);
   refusal.placement.policy = ~0ULL;
   const __u64 index = base_page / refusal.size;
   refusal.had_promise = pages_in_regions((__u64)file_resv_map(inode), index, index + 1);
