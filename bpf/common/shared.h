@@ -40,6 +40,11 @@ static __always_inline void* single_value(void* map) {
   return bpf_map_lookup_elem(map, &first);
 }
 
+// Returns 0 or a negative errno. On 6.1 the helper's result is not sign-extended.
+static __always_inline int update_map(void* map, const void* key, const void* value, __u64 flags) {
+  return (int)bpf_map_update_elem(map, key, value, flags);
+}
+
 static __always_inline void* find_or_add(void* map, const void* key, const void* initial) {
   void* value = bpf_map_lookup_elem(map, key);
   if (value) {

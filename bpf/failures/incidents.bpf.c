@@ -40,7 +40,7 @@ static __always_inline bool is_news(struct hw_incident* incident) {
     return false;
   }
   const struct hw_fold first = {.first_ns = now, .last_ns = now, .count = 1};
-  if (bpf_map_update_elem(&folds, &incident->key, &first, BPF_ANY) == -E2BIG) {
+  if (update_map(&folds, &incident->key, &first, BPF_ANY) == -E2BIG) {
     note_table_full(HW_TABLE_FOLDS);
   }
   read_current_comm(&incident->comm);

@@ -72,7 +72,7 @@ __noinline int add_chunk(__u32 place, __u32 key, __u64 first_page) {
     }
   }
   const struct hw_slot_chunk empty = {.first_page = first_page, .key = key};
-  const long error = bpf_map_update_elem(&other_chunks, &key, &empty, BPF_NOEXIST);
+  const int error = update_map(&other_chunks, &key, &empty, BPF_NOEXIST);
   if (error == -E2BIG) {
     note_table_full(HW_TABLE_PAGES);
   } else if (error != 0 && error != -EEXIST) {

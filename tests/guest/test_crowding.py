@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness.diagnosis import failure
+from harness.diagnosis import assert_says, failure
 
 pytestmark = pytest.mark.kernel("6.1")
 
@@ -37,3 +37,21 @@ def test_a_user_with_thousands_of_cgroups_hides_no_pod(machine, load, agent):
     assert metrics.value("allocations_total") == CGROUPS + 200 + 3
     assert failure(pid=pod.pid)["cause"] == "pool_exhausted"
     assert "degraded" not in running.raised()
+
+
+def test_a_full_table_raises_degraded_and_loses_no_count(load, agent):
+    running = agent()
+    process = load()
+    sizes = []
+
+    def is_degraded_after_more_refusals():
+        # Few enough for the ring, and each of a size that no earlier refusal had.
+        for pages in range(1000 + len(sizes), 1200 + len(sizes)):
+            assert process.repeat(1, "map", pages) == 1
+            sizes.append(pages)
+        return "degraded" in running.raised()
+
+    running.wait_until(is_degraded_after_more_refusals, "a table was full")
+    assert len(sizes) > 1024
+    assert_says(running.finding("degraded"), "the table of repeating failures")
+    assert running.metrics().value("failures_total") == len(sizes)
